@@ -1,0 +1,1 @@
+//! A sans-IO engine for the Model Context Protocol.
