@@ -1,0 +1,62 @@
+//! JSON kept as text. Arguments and results pass through the engine without becoming a tree, so
+//! numbers stay exact and a large payload is scanned, never rebuilt.
+//!
+//! Where a key is repeated the last one counts, as it does in the validator and in each host's
+//! own parser.
+
+mod object;
+mod pick;
+mod scan;
+
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
+
+pub use json_escape_simd::escape as quote;
+pub(crate) use object::Object;
+pub(crate) use pick::{outline, pick};
+pub(crate) use scan::{is_nested_deeper, on_one_line, replace_lone_surrogates};
+
+pub(crate) fn is_object(json: &str) -> bool {
+    json.starts_with('{')
+}
+
+pub(crate) fn is_string(json: &str) -> bool {
+    json.starts_with('"')
+}
+
+pub(crate) fn is_string_or_number(json: &str) -> bool {
+    json.starts_with(|first| matches!(first, '"' | '-' | '0'..='9'))
+}
+
+/// The text of a JSON string; `None` for any other value.
+pub(crate) fn as_str(json: &str) -> Option<Cow<'_, str>> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') {
+        serde_json::from_str(json).ok().map(Cow::Owned)
+    } else {
+        Some(Cow::Borrowed(inner))
+    }
+}
+
+/// The elements of a JSON array; `None` for any other value.
+pub(crate) fn elements(json: &str) -> Option<Vec<&str>> {
+    let elements: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+    Some(elements.into_iter().map(RawValue::get).collect())
+}
+
+pub(crate) fn array<T: AsRef<str>>(elements: impl IntoIterator<Item = T>) -> String {
+    let mut json = String::from("[");
+    for element in elements {
+        if json.len() > 1 {
+            json.push(',');
+        }
+        json.push_str(element.as_ref());
+    }
+    json + "]"
+}
+
+/// Checks the syntax of one JSON value and trims the space around it.
+pub(crate) fn checked(json: &str) -> Result<&str, serde_json::Error> {
+    serde_json::from_str(json).map(RawValue::get)
+}

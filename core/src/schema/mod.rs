@@ -1,0 +1,132 @@
+//! JSON Schema validation. Nothing else in the engine names the `jsonschema` crate.
+
+pub(crate) mod rewrite;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use jsonschema::json::{
+    Array as _, JsonNumber as _, JsonText, JsonTextNode, Node as _, Object as _,
+};
+use jsonschema::{PatternOptions, Validator};
+use serde_json::Value;
+
+use crate::json::{self, Object};
+
+/// For patterns with lookaround, which the linear engine cannot run.
+const BACKTRACK_LIMIT: usize = 100_000;
+/// Past this size only the first violation is sought: each one found costs memory.
+const EXHAUSTIVE_UP_TO: usize = 64 << 10;
+const MAX_REPORTED: usize = 20;
+
+pub(crate) struct Schema(Validator<JsonText>);
+
+/// One broken rule. It never quotes the value, which may be large or private.
+#[derive(Debug)]
+pub(crate) struct Violation {
+    /// A JSON pointer.
+    pub path: String,
+    pub rule: String,
+}
+
+impl Schema {
+    /// Compiles under the schema's `$schema`, or as 2020-12.
+    pub fn compile(schema: &Value) -> Result<Self, String> {
+        let options = || jsonschema::options_for::<JsonText>().offline();
+        let backtracking = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
+        options()
+            .with_pattern_options(PatternOptions::regex())
+            .build(schema)
+            .or_else(|_| options().with_pattern_options(backtracking).build(schema))
+            .map(Self)
+            .map_err(|cause| match cause.instance_path().as_str() {
+                "" => cause.to_string(),
+                path => format!("at {path}: {cause}"),
+            })
+    }
+
+    pub fn check(&self, json: &str) -> Result<(), Vec<Violation>> {
+        let whole = |rule: String| vec![Violation { path: String::new(), rule }];
+        let document =
+            JsonText::parse(json.as_bytes()).map_err(|cause| whole(cause.to_string()))?;
+        if self.0.is_valid(document.root()) {
+            return Ok(());
+        }
+        // To describe a violation the validator builds a `Value`, and it panics if that fails, as
+        // it does on serde_json's private marker key.
+        if serde_json::from_str::<Value>(json).is_err() {
+            return Err(whole("the value does not match the schema".into()));
+        }
+        let errors: Vec<_> = if json.len() <= EXHAUSTIVE_UP_TO {
+            self.0.iter_errors(document.root()).collect()
+        } else {
+            self.0.validate(document.root()).err().into_iter().collect()
+        };
+        let describe = |error: &jsonschema::ValidationError| Violation {
+            path: error.instance_path().to_string(),
+            rule: format!("{} ({})", error.masked(), error.kind().keyword()),
+        };
+        Err(errors.iter().map(describe).collect())
+    }
+
+    /// Checks an object of arguments. Models often send an array, object or number as a string of
+    /// JSON, so where such a string is invalid and its JSON is valid, the JSON is taken.
+    pub fn check_arguments<'a>(&self, json: &'a str) -> Result<Cow<'a, str>, Vec<Violation>> {
+        let Err(violations) = self.check(json) else { return Ok(Cow::Borrowed(json)) };
+        let invalid: HashSet<&str> =
+            violations.iter().filter_map(|violation| violation.path.strip_prefix('/')).collect();
+        let mut arguments = Object::parse(json).unwrap_or_default();
+        let mut changed = false;
+        for (_, value) in arguments.iter_mut().filter(|(name, _)| invalid.contains(name)) {
+            let Some(inner) = json::as_str(value) else { continue };
+            if let Ok(decoded) = json::checked(&inner) {
+                *value = json::replace_lone_surrogates(decoded).into_owned().into();
+                changed = true;
+            }
+        }
+        let decoded = changed.then(|| arguments.to_json());
+        decoded.filter(|decoded| self.check(decoded).is_ok()).map(Cow::Owned).ok_or(violations)
+    }
+}
+
+/// Violations as a list that a model or a person can act on.
+pub(crate) fn describe(violations: &[Violation]) -> String {
+    let cut = |text: &str| text.chars().take(500).collect::<String>();
+    let mut list = String::new();
+    for Violation { path, rule } in violations.iter().take(MAX_REPORTED) {
+        let path = if path.is_empty() { "(root)" } else { path };
+        list += &format!("\n- {}: {}", cut(path), cut(rule));
+    }
+    if violations.len() > MAX_REPORTED {
+        list += &format!("\n- and {} more", violations.len() - MAX_REPORTED);
+    }
+    list
+}
+
+/// Text that is equal for equal values, whatever their spacing, escapes and key order.
+pub(crate) fn canonical(json: &str) -> String {
+    fn write(node: JsonTextNode, out: &mut String) {
+        if let Some(object) = node.as_object() {
+            let mut members: Vec<_> = object.members().collect();
+            members.sort_by(|(a, _), (b, _)| a.cmp(b));
+            out.push('{');
+            for (key, value) in members {
+                out.push_str(&json::quote(&key));
+                write(value, out);
+            }
+            out.push('}');
+        } else if let Some(array) = node.as_array() {
+            out.push('[');
+            array.elements().for_each(|element| write(element, out));
+            out.push(']');
+        } else if let Some(number) = node.as_number() {
+            out.extend([&number.as_str(), ","]);
+        } else {
+            out.push_str(&node.to_value().to_string());
+        }
+    }
+    let Ok(document) = JsonText::parse(json.as_bytes()) else { return json.to_owned() };
+    let mut out = String::with_capacity(json.len());
+    write(document.root(), &mut out);
+    out
+}

@@ -1,0 +1,316 @@
+//! What a host registers: tools, resources, templates, prompts and custom methods.
+
+use std::sync::OnceLock;
+
+use serde_json::{Map, Value, json};
+
+use super::HandlerId;
+use super::builder::Host;
+use super::request::Method;
+use super::results::CacheHints;
+use crate::fields::Fields;
+use crate::headers::MirroredArgument;
+use crate::revision::{Feature, Revision};
+use crate::schema::{Schema, rewrite};
+use crate::template::UriTemplate;
+use crate::{Error, Millis};
+
+type Members = Map<String, Value>;
+
+/// The kinds of definition. Each is a JSON object with the members that the protocol lists for
+/// it, and these:
+///
+/// - `timeoutMs`: how long the handler may run, not counting waits for answers.
+/// - `generated`: the keys of schemas that a library made, which are tidied for clients.
+/// - `complete` (templates, prompts): the names of the arguments that have completers.
+/// - `cache` (resources, templates): `{ ttlMs, scope }`.
+/// - `allowTraversal` (templates): accept variables that hold `..` or an absolute path.
+/// - `inputSchema` (prompts): checks the arguments, and stands in for `arguments`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// Keyed by `name`.
+    Tool,
+    /// Keyed by `uri`.
+    Resource,
+    /// Keyed by `uriTemplate`.
+    Template,
+    /// Keyed by `name`.
+    Prompt,
+    /// A request that the protocol does not define, keyed by `name`.
+    Method,
+}
+
+impl Kind {
+    /// Every kind; a binding may pass one as its index here.
+    pub const ALL: [Self; 5] =
+        [Self::Tool, Self::Resource, Self::Template, Self::Prompt, Self::Method];
+
+    pub(super) fn noun(self) -> &'static str {
+        ["tool", "resource", "resource template", "prompt", "method"][self as usize]
+    }
+
+    fn key(self) -> &'static str {
+        match self {
+            Self::Resource => "uri",
+            Self::Template => "uriTemplate",
+            Self::Tool | Self::Prompt | Self::Method => "name",
+        }
+    }
+}
+
+pub(super) struct Definition {
+    pub kind: Kind,
+    pub key: String,
+    pub handler: HandlerId,
+    pub timeout: Option<Millis>,
+    pub input: Option<Schema>,
+    pub output: Option<Schema>,
+    pub mirrored: Vec<MirroredArgument>,
+    pub template: Option<UriTemplate>,
+    pub allows_traversal: bool,
+    pub completers: Vec<String>,
+    pub cache: CacheHints,
+    /// Its entry in a list, as the latest revision has it.
+    listing: Members,
+    listing_by_revision: [OnceLock<String>; Revision::ALL.len()],
+}
+
+impl Definition {
+    pub fn parse(kind: Kind, json: &str, handler: HandlerId, host: Host) -> Result<Self, Error> {
+        let mut fields = Fields::parse(&format!("{}: ", kind.noun()), json)?;
+        let key: String = fields.required(kind.key())?;
+        if key.is_empty() {
+            return Err(fields.error(kind.key(), "must not be empty"));
+        }
+        fields.rename(format!("{} {key:?}: ", kind.noun()));
+        let mut definition = Self {
+            kind,
+            handler,
+            timeout: fields.positive("timeoutMs")?,
+            input: None,
+            output: None,
+            mirrored: Vec::new(),
+            template: None,
+            allows_traversal: false,
+            completers: Vec::new(),
+            cache: CacheHints::default(),
+            listing: Members::from_iter([(kind.key().to_owned(), key.as_str().into())]),
+            listing_by_revision: Default::default(),
+            key,
+        };
+        let generated = fields.optional("generated")?.unwrap_or_default();
+        let mut reader = Reader { fields, generated, host, definition: &mut definition };
+        match kind {
+            Kind::Tool => reader.tool()?,
+            Kind::Resource => reader.resource()?,
+            Kind::Template => reader.template()?,
+            Kind::Prompt => reader.prompt()?,
+            Kind::Method => reader.method()?,
+        }
+        reader.fields.finish()?;
+        Ok(definition)
+    }
+
+    pub fn mime_type(&self) -> Option<&str> {
+        self.listing.get("mimeType")?.as_str()
+    }
+
+    /// Whether its output schema allows something other than an object.
+    pub fn has_loose_output(&self) -> bool {
+        self.listing.get("outputSchema").is_some_and(|schema| schema["type"] != "object")
+    }
+
+    /// Its entry in a list, with only what `revision` defines.
+    pub fn listed(&self, revision: Revision) -> &str {
+        self.listing_by_revision[revision as usize].get_or_init(|| {
+            let mut listing = self.listing.clone();
+            if self.has_loose_output() && !revision.has(Feature::StructuredContentOfAnyType) {
+                listing["outputSchema"] = rewrite::wrap_in_result(&listing["outputSchema"]);
+            }
+            if self.kind == Kind::Tool && !revision.has(Feature::ToolAnnotations) {
+                listing.shift_remove("annotations");
+            }
+            keep_defined(&mut listing, revision);
+            Value::Object(listing).to_string()
+        })
+    }
+}
+
+/// Removes the members of a listing, or of the server's info, that came after `revision`.
+pub(super) fn keep_defined(members: &mut Members, revision: Revision) {
+    members.retain(|key, _| match key.as_str() {
+        "title" => revision.has(Feature::Titles),
+        "icons" => revision.has(Feature::Icons),
+        "outputSchema" => revision.has(Feature::StructuredContent),
+        "_meta" | "lastModified" => revision.has(Feature::Metadata),
+        _ => true,
+    });
+    if let Some(Value::Object(annotations)) = members.get_mut("annotations") {
+        annotations.retain(|key, _| key != "lastModified" || revision.has(Feature::Metadata));
+    }
+    if let Some(Value::Array(arguments)) = members.get_mut("arguments") {
+        for argument in arguments.iter_mut().filter_map(Value::as_object_mut) {
+            keep_defined(argument, revision);
+        }
+    }
+}
+
+struct Reader<'a> {
+    fields: Fields,
+    generated: Vec<String>,
+    host: Host,
+    definition: &'a mut Definition,
+}
+
+impl Reader<'_> {
+    fn tool(&mut self) -> Result<(), Error> {
+        self.descriptive_members()?;
+        self.fields.copy::<Members>("annotations", &mut self.definition.listing)?;
+        let input = self.input_schema()?.unwrap_or_else(|| json!({ "type": "object" }));
+        self.definition.input = Some(self.compile_input(input.clone())?);
+        self.definition.mirrored = MirroredArgument::declared_in(&input).map_err(|problem| {
+            self.fields.error("inputSchema", format!("is invalid: {problem}"))
+        })?;
+        self.definition.listing.insert("inputSchema".into(), input);
+        if let Some(output) = self.schema("outputSchema")? {
+            self.definition.output = Some(self.compile("outputSchema", &output)?);
+            self.definition.listing.insert("outputSchema".into(), output);
+        }
+        Ok(())
+    }
+
+    fn resource(&mut self) -> Result<(), Error> {
+        if let Err(cause) = fluent_uri::Iri::parse(self.definition.key.as_str()) {
+            return Err(self.fields.error("uri", format!("is not a URI: {cause}")));
+        }
+        self.fields.copy::<u64>("size", &mut self.definition.listing)?;
+        self.resource_members()
+    }
+
+    fn template(&mut self) -> Result<(), Error> {
+        let template = UriTemplate::parse(&self.definition.key)
+            .map_err(|problem| self.fields.error("uriTemplate", problem))?;
+        self.completers(|name| template.has_variable(name))?;
+        self.definition.template = Some(template);
+        self.definition.allows_traversal = self.fields.optional("allowTraversal")?.unwrap_or(false);
+        self.resource_members()
+    }
+
+    fn prompt(&mut self) -> Result<(), Error> {
+        self.descriptive_members()?;
+        let (arguments, schema) = match self.input_schema()? {
+            Some(schema) => (arguments_of(&schema), schema),
+            None => self.prompt_arguments()?,
+        };
+        self.completers(|name| schema["properties"].get(name).is_some())?;
+        self.definition.input = Some(self.compile_input(schema)?);
+        if !arguments.is_empty() {
+            self.definition.listing.insert("arguments".into(), arguments.into());
+        }
+        Ok(())
+    }
+
+    fn method(&mut self) -> Result<(), Error> {
+        if Method::named(&self.definition.key) != Method::Custom {
+            return Err(self.fields.error("name", "belongs to the protocol"));
+        }
+        self.definition.input =
+            self.input_schema()?.map(|schema| self.compile_input(schema)).transpose()?;
+        Ok(())
+    }
+
+    fn descriptive_members(&mut self) -> Result<(), Error> {
+        let listing = &mut self.definition.listing;
+        self.fields.copy::<String>("title", listing)?;
+        self.fields.copy::<String>("description", listing)?;
+        self.fields.copy::<Vec<Members>>("icons", listing)?;
+        self.fields.copy::<Members>("_meta", listing)
+    }
+
+    fn resource_members(&mut self) -> Result<(), Error> {
+        let name = self.fields.optional("name")?.unwrap_or_else(|| self.definition.key.clone());
+        self.definition.listing.insert("name".into(), name.into());
+        self.descriptive_members()?;
+        self.fields.copy::<String>("mimeType", &mut self.definition.listing)?;
+        self.fields.copy::<Members>("annotations", &mut self.definition.listing)?;
+        self.definition.cache = CacheHints::read(self.fields.section("cache")?)?;
+        Ok(())
+    }
+
+    /// A prompt's `arguments`, and the schema that they amount to.
+    fn prompt_arguments(&mut self) -> Result<(Vec<Members>, Value), Error> {
+        let (mut arguments, mut properties, mut required) =
+            (Vec::new(), Members::new(), Vec::new());
+        for argument in self.fields.optional::<Vec<Members>>("arguments")?.unwrap_or_default() {
+            let place = format!("prompt {:?}: argument ", self.definition.key);
+            let mut fields = Fields::new(place, argument);
+            let name: String = fields.required("name")?;
+            let mut listed = Members::from_iter([("name".to_owned(), name.as_str().into())]);
+            fields.copy::<String>("title", &mut listed)?;
+            fields.copy::<String>("description", &mut listed)?;
+            fields.copy::<bool>("required", &mut listed)?;
+            fields.finish()?;
+            if listed.get("required") == Some(&Value::Bool(true)) {
+                required.push(name.clone());
+            }
+            properties.insert(name, json!({ "type": "string" }));
+            arguments.push(listed);
+        }
+        Ok((arguments, json!({ "type": "object", "properties": properties, "required": required })))
+    }
+
+    fn completers(&mut self, exists: impl Fn(&str) -> bool) -> Result<(), Error> {
+        self.definition.completers = self.fields.optional("complete")?.unwrap_or_default();
+        match self.definition.completers.iter().find(|name| !exists(name)) {
+            Some(name) => Err(self
+                .fields
+                .error("complete", format!("names {name:?}, which is not an argument"))),
+            None => Ok(()),
+        }
+    }
+
+    fn schema(&mut self, key: &'static str) -> Result<Option<Value>, Error> {
+        let mut schema = self.fields.optional(key)?.map(Value::Object);
+        if let Some(schema) = &mut schema
+            && self.generated.iter().any(|generated| generated == key)
+        {
+            rewrite::tidy(schema);
+        }
+        Ok(schema)
+    }
+
+    fn input_schema(&mut self) -> Result<Option<Value>, Error> {
+        let Some(mut schema) = self.schema("inputSchema")? else { return Ok(None) };
+        if schema.get("type").is_some_and(|kind| kind != "object") {
+            return Err(self.fields.error("inputSchema", "must describe an object"));
+        }
+        schema["type"] = "object".into();
+        Ok(Some(schema))
+    }
+
+    fn compile_input(&self, mut schema: Value) -> Result<Schema, Error> {
+        if self.host.rounds_large_integers {
+            rewrite::bound_integers(&mut schema);
+        }
+        self.compile("inputSchema", &schema)
+    }
+
+    fn compile(&self, key: &str, schema: &Value) -> Result<Schema, Error> {
+        Schema::compile(schema)
+            .map_err(|cause| self.fields.error(key, format!("is invalid: {cause}")))
+    }
+}
+
+/// The prompt arguments that an object's schema amounts to.
+fn arguments_of(schema: &Value) -> Vec<Members> {
+    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let argument = |(name, property): (&String, &Value)| {
+        let mut argument = Members::from_iter([("name".to_owned(), name.as_str().into())]);
+        for key in ["title", "description"] {
+            argument.extend(property.get(key).map(|text| (key.to_owned(), text.clone())));
+        }
+        argument.insert("required".into(), required.iter().any(|key| key == name).into());
+        argument
+    };
+    schema["properties"].as_object().into_iter().flatten().map(argument).collect()
+}

@@ -1,0 +1,288 @@
+//! What each route does with a request that the guard has let through.
+
+use http::{HeaderMap, Method, StatusCode};
+
+use super::guard::only;
+use super::rate::Caller;
+use super::{Arrival, Principal, events_not_accepted};
+use crate::message::{self, Message};
+use crate::server::admit::{Sender, supported};
+use crate::server::link::Route;
+use crate::server::session::{SessionId, SessionKind};
+use crate::server::{Engine, IoId};
+use crate::{Revision, RpcError, headers};
+
+const MESSAGE_PATH: &str = "/mcp/v1/message";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Endpoint {
+    /// Streamable HTTP.
+    Mcp,
+    /// The 2024-11-05 transport: its stream, and where its client posts.
+    Sse,
+    Message,
+    Health,
+    Info,
+}
+
+impl Endpoint {
+    pub fn at(path: &str) -> Option<Self> {
+        match path.strip_suffix('/').unwrap_or(path) {
+            "/mcp" => Some(Self::Mcp),
+            "/mcp/v1/sse" => Some(Self::Sse),
+            MESSAGE_PATH => Some(Self::Message),
+            "/mcp/v1/health" => Some(Self::Health),
+            "/mcp/v1/info" => Some(Self::Info),
+            _ => None,
+        }
+    }
+
+    pub fn methods(self) -> &'static str {
+        match self {
+            Self::Mcp => "POST, GET, DELETE",
+            Self::Message => "POST",
+            Self::Sse => "GET",
+            Self::Health | Self::Info => "GET, HEAD",
+        }
+    }
+}
+
+impl Engine {
+    pub(super) fn serve(&mut self, io: IoId, arrival: &Arrival) {
+        if arrival.request.head.method() == Method::POST {
+            self.read_message(io, &arrival.body, |engine, message| {
+                engine.post(io, arrival, message)
+            });
+        } else if let Err(refusal) = self.serve_without_body(io, arrival) {
+            self.refuse(io, None, &refusal);
+        }
+    }
+
+    pub(super) fn serve_own_message(&mut self, io: IoId, body: &[u8]) {
+        let limit = self.options.max_message_size;
+        if body.len() > limit {
+            return self.refuse(io, None, &RpcError::too_large(limit));
+        }
+        self.read_message(io, body, |engine, message| {
+            engine.accept(message, &Sender::new(Route { link: io, batch: None }));
+            Ok(())
+        });
+    }
+
+    /// A refusal from `serve` carries the id of the request that it turns away.
+    fn read_message(
+        &mut self,
+        io: IoId,
+        body: &[u8],
+        serve: impl FnOnce(&mut Self, Message) -> Result<(), RpcError>,
+    ) {
+        let text = message::decode(body);
+        let message = match &text {
+            Ok(text) => Message::parse(text),
+            Err(error) => Message::Invalid { id: None, error: error.clone() },
+        };
+        let id = message.request_id();
+        if let Err(refusal) = serve(self, message) {
+            self.refuse(io, id, &refusal);
+        }
+    }
+
+    fn post(&mut self, io: IoId, arrival: &Arrival, message: Message) -> Result<(), RpcError> {
+        let requests = count_requests(&message);
+        if requests > 0 {
+            self.spend(io, Caller::of(arrival.principal.as_ref(), arrival.request.peer), requests)?;
+        }
+        if let Message::Invalid { error, .. } = message {
+            return Err(error);
+        }
+        let head = &arrival.request.head;
+        let mut sender = Sender {
+            principal: arrival.principal.clone(),
+            ..Sender::new(Route { link: io, batch: None })
+        };
+        if arrival.endpoint == Endpoint::Mcp {
+            sender.headers = Some(head.headers());
+            sender.session = self.session_of_post(arrival, &message)?;
+        } else if let Some((_, token)) =
+            form_urlencoded::parse(head.uri().query().unwrap_or_default().as_bytes())
+                .find(|(name, _)| name == "sessionId")
+        {
+            return self.post_to_sse_session(&token, message, sender);
+        }
+
+        let Some(exchange) = self.exchange(io) else { return Ok(()) };
+        if !exchange.accepts.json && !exchange.accepts.events {
+            let message = "The Accept header must allow application/json or text/event-stream";
+            return Err(RpcError::refusal(StatusCode::NOT_ACCEPTABLE, message));
+        }
+        // On the older route the answer is the body, for callers that know nothing of events.
+        exchange.accepts.events &= arrival.endpoint == Endpoint::Mcp || !exchange.accepts.json;
+        exchange.carries_request = requests > 0;
+        if let Some(session) = sender.session {
+            self.make_resumable(io, session);
+        }
+        self.accept(message, &sender);
+        Ok(())
+    }
+
+    /// A modern request has no session, whatever it sends, and `initialize` starts a new one.
+    fn session_of_post(
+        &mut self,
+        arrival: &Arrival,
+        message: &Message,
+    ) -> Result<Option<SessionId>, RpcError> {
+        let headers = arrival.request.head.headers();
+        if let Message::Request { envelope, .. } = message {
+            let is_legacy = stated_revision(headers)
+                .is_ok_and(|revision| !revision.is_some_and(Revision::is_modern));
+            if !is_legacy
+                || envelope.method == "initialize"
+                || !headers.contains_key(&headers::SESSION_ID)
+            {
+                return Ok(None);
+            }
+        } else if stated_revision(headers)?.is_some_and(Revision::is_modern) {
+            return Ok(None);
+        }
+        self.named_session(arrival).map(Some)
+    }
+
+    fn named_session(&mut self, arrival: &Arrival) -> Result<SessionId, RpcError> {
+        let token = only(arrival.request.head.headers(), &headers::SESSION_ID)
+            .ok_or_else(|| RpcError::invalid_request("The Mcp-Session-Id header is required"))?;
+        self.use_session(token, SessionKind::Streamable, arrival.principal.as_ref())
+    }
+
+    /// Another principal's session is not told apart from one that does not exist.
+    fn use_session(
+        &mut self,
+        token: &str,
+        kind: SessionKind,
+        principal: Option<&Principal>,
+    ) -> Result<SessionId, RpcError> {
+        let found = self
+            .sessions_by_token
+            .get(token)
+            .and_then(|id| Some((*id, self.sessions.get_mut(id)?)));
+        let (id, session) = found
+            .filter(|(_, session)| session.kind == kind)
+            .filter(|(_, session)| {
+                session.connection.principal.as_ref().map(Principal::id)
+                    == principal.map(Principal::id)
+            })
+            .ok_or_else(|| {
+                RpcError::refusal(StatusCode::NOT_FOUND, "Session not found: start a new one")
+            })?;
+        session.last_used = self.now;
+        Ok(id)
+    }
+
+    fn post_to_sse_session(
+        &mut self,
+        token: &str,
+        message: Message,
+        sender: Sender,
+    ) -> Result<(), RpcError> {
+        let session = self.use_session(token, SessionKind::Sse, sender.principal.as_ref())?;
+        let stream =
+            (self.standing_link(session).filter(|stream| !self.is_overwhelmed(*stream)))
+                .ok_or_else(|| RpcError::unavailable("The session's stream is not being read"))?;
+        self.respond(sender.route.link, StatusCode::ACCEPTED, None);
+        self.accept(
+            message,
+            &Sender {
+                route: Route { link: stream, batch: None },
+                session: Some(session),
+                ..sender
+            },
+        );
+        Ok(())
+    }
+
+    fn serve_without_body(&mut self, io: IoId, arrival: &Arrival) -> Result<(), RpcError> {
+        let head = &arrival.request.head;
+        if arrival.endpoint == Endpoint::Mcp
+            && (stated_revision(head.headers())?.is_some_and(Revision::is_modern)
+                || !head.headers().contains_key(&headers::SESSION_ID))
+        {
+            // Without a session there is no stream to open and nothing to delete.
+            return Err(self.method_not_allowed(io, "POST"));
+        }
+        if head.method() == Method::DELETE {
+            let session = self.named_session(arrival)?;
+            self.close_session(session);
+            self.respond(io, StatusCode::NO_CONTENT, None);
+            return Ok(());
+        }
+        self.spend(io, Caller::of(arrival.principal.as_ref(), arrival.request.peer), 1)?;
+        match arrival.endpoint {
+            Endpoint::Info => self.respond(io, StatusCode::OK, Some(self.public_info())),
+            _ if !self.can_stream(io) => return Err(events_not_accepted()),
+            Endpoint::Sse => self.open_sse_session(io, arrival)?,
+            _ => {
+                let session = self.named_session(arrival)?;
+                self.open_session_stream(
+                    io,
+                    session,
+                    only(head.headers(), &headers::LAST_EVENT_ID),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn open_sse_session(&mut self, io: IoId, arrival: &Arrival) -> Result<(), RpcError> {
+        self.check_room_for_session()?;
+        self.make_lasting(io)?;
+        let session = self.open_session(SessionKind::Sse, io, arrival.principal.clone());
+        let path = arrival.request.message_path.as_deref().unwrap_or(MESSAGE_PATH);
+        let separator = if path.contains('?') { '&' } else { '?' };
+        let endpoint =
+            format!("{path}{separator}sessionId={}", self.sessions[&session].connection.id);
+        self.send_event(io, "endpoint", &endpoint);
+        Ok(())
+    }
+
+    pub(super) fn make_lasting(&mut self, io: IoId) -> Result<(), RpcError> {
+        self.make_standing(io)?;
+        if let Some(exchange) = self.exchange(io) {
+            exchange.is_lasting = true;
+        }
+        Ok(())
+    }
+
+    /// Puts the id of the session that `initialize` just opened in its response.
+    pub(in crate::server) fn announce_session(&mut self, io: IoId, session: SessionId) {
+        let token = self.sessions[&session].connection.id.clone();
+        self.add_header(io, headers::SESSION_ID.clone(), &*token);
+    }
+
+    pub(super) fn report_health(&mut self, io: IoId) {
+        let (status, body) = match self.shutdown_deadline {
+            None => (StatusCode::OK, r#"{"status":"ok"}"#),
+            Some(_) => (StatusCode::SERVICE_UNAVAILABLE, r#"{"status":"shutting down"}"#),
+        };
+        self.respond(io, status, Some(body.into()));
+    }
+}
+
+fn stated_revision(headers: &HeaderMap) -> Result<Option<Revision>, RpcError> {
+    headers
+        .get(&headers::PROTOCOL_VERSION)
+        .map(|date| supported(date.to_str().unwrap_or_default()))
+        .transpose()
+}
+
+/// What a message costs against the rate limit. Notifications and clients' answers are free.
+fn count_requests(message: &Message) -> usize {
+    match message {
+        Message::Request { .. } | Message::Invalid { .. } => 1,
+        Message::Notification(_) | Message::Response { .. } => 0,
+        Message::Batch(messages) => {
+            let is_free = |text: &&&str| {
+                matches!(Message::parse(text), Message::Notification(_) | Message::Response { .. })
+            };
+            messages.len() - messages.iter().filter(is_free).count()
+        }
+    }
+}

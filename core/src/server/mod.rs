@@ -1,0 +1,192 @@
+//! The server engine. [`Engine`] holds all state; each module beside this one adds one concern.
+//!
+//! A message comes in through `stream` or `http`, is admitted in `admit`, and becomes a call in
+//! `calls`. `dispatch` answers it or hands it to the host, `results` shapes what comes back, and
+//! `link` frames it for the connection that it came from.
+
+mod admit;
+mod asking;
+mod builder;
+mod calls;
+mod catalog;
+mod definition;
+mod dispatch;
+mod event;
+mod http;
+mod identity;
+mod limits;
+mod link;
+mod logging;
+mod middleware;
+mod options;
+mod request;
+mod results;
+mod session;
+mod shutdown;
+mod stream;
+mod subscriptions;
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use rand_chacha::ChaCha20Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use rustc_hash::FxHashMap;
+
+pub use self::http::{HttpRequest, Principal};
+use crate::Millis;
+pub use builder::Builder;
+pub use definition::Kind;
+pub use event::{Call, CallId, Connection, Event, HandlerId, IoId, Outcome, QuestionId};
+pub use logging::LogLevel;
+pub use options::{Options, Transport};
+pub use request::Request;
+use session::SessionId;
+
+/// An MCP server as a state machine. See the [crate's documentation](crate) for its loop.
+pub struct Engine {
+    options: Options,
+    host: builder::Host,
+    identity: identity::Identity,
+    catalog: catalog::Catalog,
+
+    now: Millis,
+    timers: BTreeSet<(Millis, Timer)>,
+    events: VecDeque<Event>,
+    last_id: u64,
+    random: ChaCha20Rng,
+    /// Starts every session id and sealed state, so that each says which engine owns it.
+    instance: String,
+
+    links: FxHashMap<IoId, link::Link>,
+    /// Streams that may hold a line that has not been read.
+    unread_streams: VecDeque<IoId>,
+    /// The output that waits for clients that have stopped reading.
+    backlog: usize,
+    batches: FxHashMap<link::BatchId, link::Batch>,
+    http: http::State,
+
+    sessions: FxHashMap<SessionId, session::Session>,
+    sessions_by_token: HashMap<Arc<str>, SessionId>,
+    calls: FxHashMap<CallId, calls::OpenCall>,
+    questions: asking::State,
+    subscriptions: subscriptions::Subscriptions,
+    /// Set during a shutdown: when the calls that are left will be cancelled.
+    shutdown_deadline: Option<Millis>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Timer {
+    Call(CallId),
+    Session(SessionId),
+    Heartbeat,
+    Shutdown,
+}
+
+impl Engine {
+    fn new(options: Options, host: builder::Host, seed: [u8; 32], now: Millis) -> Self {
+        let mut random = ChaCha20Rng::from_seed(seed);
+        Self {
+            identity: identity::Identity::new(&options),
+            options,
+            host,
+            catalog: Default::default(),
+            now,
+            timers: Default::default(),
+            events: Default::default(),
+            last_id: 0,
+            instance: format!("{:08x}", random.next_u32()),
+            links: Default::default(),
+            unread_streams: Default::default(),
+            backlog: 0,
+            batches: Default::default(),
+            http: Default::default(),
+            sessions: Default::default(),
+            sessions_by_token: Default::default(),
+            calls: Default::default(),
+            questions: asking::State::new(&mut random),
+            subscriptions: Default::default(),
+            shutdown_deadline: None,
+            random,
+        }
+    }
+
+    /// The options that the engine was built with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The next thing for the host to do. Call it until it gives `None` after any input.
+    ///
+    /// Lines are read here, one at a time, so a host that reports back-pressure between two polls
+    /// stops the very next request.
+    pub fn poll(&mut self) -> Option<Event> {
+        while self.events.is_empty() {
+            self.send_questions();
+            self.announce_list_changes();
+            if self.events.is_empty() && !self.read_line() {
+                self.finish_shutdown_if_drained();
+                break;
+            }
+        }
+        self.events.pop_front()
+    }
+
+    /// Moves the clock. Other inputs take the time of the last tick, so tick before them.
+    pub fn tick(&mut self, now: Millis) {
+        self.now = self.now.max(now);
+        while let Some(&(deadline, timer)) = self.timers.first()
+            && deadline <= self.now
+        {
+            self.timers.pop_first();
+            match timer {
+                Timer::Call(call) => self.call_ran_out_of_time(call),
+                Timer::Session(session) => self.session_ran_out_of_time(session),
+                Timer::Heartbeat => self.send_heartbeats(),
+                Timer::Shutdown => self.cancel_remaining_calls(),
+            }
+        }
+    }
+
+    /// When [`tick`](Self::tick) next has work to do.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        self.timers.first().map(|(deadline, _)| *deadline)
+    }
+
+    /// Whether the engine holds nothing for any client: no connection, session or call.
+    pub fn is_idle(&self) -> bool {
+        self.links.is_empty()
+            && self.sessions.is_empty()
+            && self.calls.is_empty()
+            && self.batches.is_empty()
+            && self.subscriptions.is_empty()
+    }
+
+    fn emit(&mut self, event: Event) {
+        self.events.push_back(event);
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn after(&self, span: Millis) -> Millis {
+        self.now.saturating_add(span)
+    }
+
+    fn move_timer(&mut self, timer: Timer, from: Option<Millis>, to: Option<Millis>) {
+        if let Some(from) = from {
+            self.timers.remove(&(from, timer));
+        }
+        self.timers.extend(to.map(|to| (to, timer)));
+    }
+
+    /// A name that nobody can guess, safe in a URL, a header and a JSON string.
+    fn token(&mut self) -> String {
+        let mut bytes = [0; 18];
+        self.random.fill_bytes(&mut bytes);
+        format!("{}.{}", self.instance, BASE64_URL_SAFE_NO_PAD.encode(bytes))
+    }
+}

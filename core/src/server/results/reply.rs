@@ -1,0 +1,152 @@
+//! A result, kept apart from what the modern revision adds to every one.
+
+use std::fmt::Write as _;
+
+use serde::Deserialize;
+
+use crate::fields::Fields;
+use crate::json::Object;
+use crate::message::{self, meta};
+use crate::server::{Engine, Request};
+use crate::{Error, Millis};
+
+#[derive(Debug, Default)]
+pub(crate) struct Reply {
+    /// The result's own members, without the braces.
+    members: String,
+    meta: Option<String>,
+    /// Set for the results that clients may cache.
+    cache: Option<CacheHints>,
+    is_interim: bool,
+}
+
+/// What is not set here comes from the definition, then the options, then the defaults.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct CacheHints {
+    ttl: Option<Millis>,
+    scope: Option<CacheScope>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum CacheScope {
+    Public,
+    Private,
+}
+
+impl CacheHints {
+    pub fn read(mut fields: Fields) -> Result<Self, Error> {
+        let hints = Self { ttl: fields.optional("ttlMs")?, scope: fields.optional("scope")? };
+        fields.finish()?;
+        Ok(hints)
+    }
+
+    fn or(self, fallback: Self) -> Self {
+        Self { ttl: self.ttl.or(fallback.ttl), scope: self.scope.or(fallback.scope) }
+    }
+
+    /// The members for the hints that are set, each after a comma.
+    fn members(self) -> String {
+        let mut members = String::new();
+        if let Some(ttl) = self.ttl {
+            let _ = write!(members, r#","ttlMs":{ttl}"#);
+        }
+        members
+            + match self.scope {
+                Some(CacheScope::Public) => r#","cacheScope":"public""#,
+                Some(CacheScope::Private) => r#","cacheScope":"private""#,
+                None => "",
+            }
+    }
+}
+
+impl Reply {
+    pub fn new(members: String) -> Self {
+        Self { members, ..Self::default() }
+    }
+
+    /// An `input_required` result.
+    pub fn interim(members: String) -> Self {
+        Self { is_interim: true, ..Self::new(members) }
+    }
+
+    pub fn is_interim(&self) -> bool {
+        self.is_interim
+    }
+
+    pub fn with_meta(self, meta: String) -> Self {
+        Self { meta: Some(meta), ..self }
+    }
+
+    pub fn cacheable(self) -> Self {
+        Self { cache: Some(CacheHints::default()), ..self }
+    }
+
+    /// A cacheable result that may state its own hints.
+    pub fn cacheable_from(mut result: Object) -> Result<Self, String> {
+        let ttl = result.remove("ttlMs").map(|ttl| serde_json::from_str(&ttl)).transpose();
+        let scope =
+            result.remove("cacheScope").map(|scope| serde_json::from_str(&scope)).transpose();
+        let hints = CacheHints {
+            ttl: ttl.or(Err("ttlMs must be a whole number, 0 or more"))?,
+            scope: scope.or(Err(r#"cacheScope must be "public" or "private""#))?,
+        };
+        Ok(Self { cache: Some(hints), ..result.into() })
+    }
+
+    pub fn or_hints(self, fallback: CacheHints) -> Self {
+        Self { cache: self.cache.map(|own| own.or(fallback)), ..self }
+    }
+
+    /// The result as middleware sees it.
+    pub fn to_json(&self) -> String {
+        let mut rest = self.cache.unwrap_or_default().members();
+        if self.is_interim {
+            rest += r#","resultType":"input_required""#;
+        }
+        if let Some(meta) = &self.meta {
+            rest.extend([r#","_meta":"#, meta]);
+        }
+        ["{", &self.members, self.after_members(&rest), "}"].concat()
+    }
+
+    /// `more` starts with a comma, which is only right if something precedes it.
+    fn after_members<'a>(&self, more: &'a str) -> &'a str {
+        if self.members.is_empty() { more.trim_start_matches(',') } else { more }
+    }
+}
+
+impl From<Object<'_>> for Reply {
+    fn from(mut result: Object) -> Self {
+        result.remove("resultType");
+        let meta = result.remove("_meta").map(String::from);
+        Self { meta, ..Self::new(result.members()) }
+    }
+}
+
+impl Engine {
+    pub(in crate::server) fn result_message(&self, request: &Request, reply: &Reply) -> String {
+        let (id, members) = (request.id(), reply.members.as_str());
+        if !request.revision.is_modern() {
+            return match &reply.meta {
+                Some(meta) => message::result(
+                    id,
+                    &["{", members, reply.after_members(r#","_meta":"#), meta, "}"],
+                ),
+                None => message::result(id, &["{", members, "}"]),
+            };
+        }
+        let result_type = reply.after_members(match reply.is_interim {
+            true => r#","resultType":"input_required""#,
+            false => r#","resultType":"complete""#,
+        });
+        let scope =
+            if self.options.auth.is_some() { CacheScope::Private } else { CacheScope::Public };
+        let defaults = self.options.cache.or(CacheHints { ttl: Some(0), scope: Some(scope) });
+        let hints = reply.cache.map(|own| own.or(defaults).members()).unwrap_or_default();
+        let merged = (reply.meta.as_deref().and_then(Object::parse))
+            .map(|own| own.with(meta::SERVER_INFO, self.identity.info.as_str()).to_json());
+        let meta = merged.as_ref().unwrap_or(&self.identity.meta);
+        message::result(id, &["{", members, result_type, &hints, r#","_meta":"#, meta, "}"])
+    }
+}
