@@ -1,0 +1,261 @@
+//! Serves HTTP/1.1 from one thread.
+
+mod codec;
+mod connection;
+
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::{Duration, SystemTime};
+
+use http::{HeaderValue, header};
+use mio::net::TcpListener;
+use mio::{Interest, Token};
+use rustc_hash::FxHashMap;
+
+use crate::driver::earliest;
+use crate::{Driver, Engine, Event, Host, IoId, Millis, Poller, now};
+use connection::Connection;
+
+const LISTENER: Token = Token(0);
+const READ_SIZE: usize = 64 << 10;
+/// Timeouts are found by looking at every connection, so not more often than this.
+const SWEEP_INTERVAL: Millis = 1000;
+/// When descriptors have run out, no readiness tells us that there are some again.
+const ACCEPT_RETRY: Millis = 100;
+/// After a shutdown, how long clients have to read what is left.
+const LAST_WRITE_TIMEOUT: Millis = 2000;
+
+/// The HTTP transports.
+pub struct HttpDriver {
+    poller: Poller,
+    /// `None` once the engine has shut down.
+    listener: Option<TcpListener>,
+    address: SocketAddr,
+    connections: FxHashMap<Token, Connection>,
+    exchanges: FxHashMap<IoId, Token>,
+    last_token: usize,
+    /// Connections that have something to write or to parse.
+    pending: Vec<Token>,
+    /// Those with more to read than one turn took.
+    unfinished: Vec<Token>,
+    /// Exchanges whose body waits for custom auth.
+    authenticating: Vec<(IoId, Token)>,
+    buffer: Vec<u8>,
+    next_sweep: Option<Millis>,
+    next_accept: Option<Millis>,
+    /// The `Date` header, and the second that it is for.
+    date: (Millis, HeaderValue),
+}
+
+impl HttpDriver {
+    /// Listens on the `host` and `port` of the engine's options.
+    pub fn bind(engine: &Engine) -> io::Result<Self> {
+        let (host, port) = (engine.options().host.trim_matches(['[', ']']), engine.options().port);
+        let listen = || {
+            let address = (host, port).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
+            TcpListener::bind(address.ok_or(io::ErrorKind::AddrNotAvailable)?)
+        };
+        let mut listener = listen().map_err(|cause| {
+            io::Error::new(cause.kind(), format!("cannot listen on {host} port {port}: {cause}"))
+        })?;
+        let poller = Poller::new()?;
+        poller.registry().register(&mut listener, LISTENER, Interest::READABLE)?;
+        Ok(Self {
+            poller,
+            address: listener.local_addr()?,
+            listener: Some(listener),
+            connections: FxHashMap::default(),
+            exchanges: FxHashMap::default(),
+            last_token: LISTENER.0,
+            pending: Vec::new(),
+            unfinished: Vec::new(),
+            authenticating: Vec::new(),
+            buffer: vec![0; READ_SIZE],
+            next_sweep: None,
+            next_accept: None,
+            date: (0, HeaderValue::from_static("")),
+        })
+    }
+
+    /// Where it listens, with the port that 0 stood for.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn accept(&mut self, now: Millis) {
+        self.next_accept = None;
+        while let Some(listener) = &self.listener {
+            let (mut socket, peer) = match listener.accept() {
+                Ok(accepted) => accepted,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
+                Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
+                Err(_) => return self.next_accept = Some(now + ACCEPT_RETRY),
+            };
+            self.last_token += 1;
+            let token = Token(self.last_token);
+            let registered = self.poller.registry().register(
+                &mut socket,
+                token,
+                Interest::READABLE | Interest::WRITABLE,
+            );
+            if registered.and_then(|()| socket.set_nodelay(true)).is_ok() {
+                self.connections.insert(token, Connection::new(socket, peer.ip(), now));
+                self.pending.push(token);
+            }
+        }
+    }
+
+    fn sweep(&mut self, now: Millis) {
+        let mut next = None;
+        for (token, connection) in &mut self.connections {
+            connection.expire(now);
+            match connection.is_closed() {
+                true => self.pending.push(*token),
+                false => next = earliest([next, connection.deadline()]),
+            }
+        }
+        self.next_sweep = next.map(|next| next.max(now + SWEEP_INTERVAL));
+    }
+
+    fn advance(&mut self, token: Token, engine: &mut Engine, now: Millis) {
+        let Some(connection) = self.connections.get_mut(&token) else { return };
+        let earlier = connection.io;
+        if !connection.is_closed() {
+            connection.advance(engine, &mut self.buffer, now);
+        }
+        if connection.io != earlier {
+            earlier.map(|io| self.exchanges.remove(&io));
+            self.exchanges.extend(connection.io.map(|io| (io, token)));
+        }
+        if !connection.is_closed() {
+            self.next_sweep = earliest([self.next_sweep, connection.deadline()]);
+            self.unfinished.extend(connection.can_read().then_some(token));
+        } else if let Some(io) =
+            self.connections.remove(&token).and_then(|connection| connection.io)
+        {
+            self.exchanges.remove(&io);
+            engine.closed(io);
+        }
+    }
+
+    /// Performs an event, or gives it back if it is not for one of these connections.
+    fn perform(&mut self, event: Event, engine: &mut Engine, now: Millis) -> Option<Event> {
+        let (Event::Head { io, .. }
+        | Event::Write { io, .. }
+        | Event::End { io }
+        | Event::Abort { io }
+        | Event::Authenticate { io, .. }) = event
+        else {
+            return Some(event);
+        };
+        let Some(&token) = self.exchanges.get(&io) else { return Some(event) };
+        let connection = self.connections.get_mut(&token)?;
+        if self.pending.last() != Some(&token) {
+            self.pending.push(token);
+        }
+        match event {
+            Event::Head { mut head, .. } => {
+                if self.date.0 != now / 1000 {
+                    self.date =
+                        (now / 1000, httpdate::fmt_http_date(SystemTime::now()).parse().ok()?);
+                }
+                head.headers_mut().insert(header::DATE, self.date.1.clone());
+                connection.start_response(head);
+            }
+            Event::Write { bytes, .. } => connection.continue_response(bytes, engine, now),
+            Event::End { .. } => {
+                self.exchanges.remove(&io);
+                connection.end_response(now);
+            }
+            Event::Abort { .. } => connection.close(),
+            event => {
+                self.authenticating.push((io, token));
+                return Some(event);
+            }
+        }
+        None
+    }
+
+    /// The engine says nothing when custom auth admits a request; it only wants its body again.
+    fn resume_authenticated(&mut self, engine: &Engine) {
+        self.authenticating.retain(|(io, token)| {
+            self.pending.extend(engine.wants_input(*io).then_some(*token));
+            !engine.wants_input(*io) && self.exchanges.contains_key(io)
+        });
+    }
+
+    fn stop_listening(&mut self, now: Millis) {
+        (self.listener, self.next_accept) = (None, None);
+        for (token, connection) in &mut self.connections {
+            connection.close_by(now + LAST_WRITE_TIMEOUT);
+            self.pending.push(*token);
+        }
+    }
+}
+
+impl Driver for HttpDriver {
+    fn turn(
+        &mut self,
+        engine: &mut Engine,
+        timeout: Option<Duration>,
+        host: &mut Host,
+    ) -> io::Result<()> {
+        self.pending.append(&mut self.unfinished);
+        let mut has_new_client = false;
+        for readiness in self.poller.wait(engine, timeout)? {
+            has_new_client |= readiness.token() == LISTENER;
+            if let Some(connection) = self.connections.get_mut(&readiness.token()) {
+                connection.note(readiness);
+                self.pending.push(readiness.token());
+            }
+        }
+        // A connection that is both unfinished and ready gets one read a turn, like the others.
+        self.pending.sort_unstable();
+        self.pending.dedup();
+        let now = now();
+        if has_new_client || self.next_accept.is_some_and(|at| at <= now) {
+            self.accept(now);
+        }
+        if self.next_sweep.is_some_and(|at| at <= now) {
+            self.sweep(now);
+        }
+        self.flush(engine, host);
+        Ok(())
+    }
+
+    fn flush(&mut self, engine: &mut Engine, host: &mut Host) {
+        let now = now();
+        loop {
+            while let Some(event) = engine.poll() {
+                if matches!(event, Event::Drained) {
+                    self.stop_listening(now);
+                }
+                if let Some(event) = self.perform(event, engine, now) {
+                    host(engine, event);
+                }
+            }
+            self.resume_authenticated(engine);
+            if self.pending.is_empty() {
+                break;
+            }
+            for token in std::mem::take(&mut self.pending) {
+                self.advance(token, engine, now);
+            }
+        }
+        if !self.unfinished.is_empty() {
+            self.poller.remote().wake();
+        }
+    }
+
+    fn deadline(&self, engine: &Engine) -> Option<Millis> {
+        earliest([engine.next_deadline(), self.next_sweep, self.next_accept])
+    }
+
+    fn is_finished(&self) -> bool {
+        self.listener.is_none() && self.connections.is_empty()
+    }
+
+    fn poller(&self) -> &Poller {
+        &self.poller
+    }
+}

@@ -1,0 +1,138 @@
+//! Serves one client on standard input and output.
+
+mod reader_thread;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod streams;
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+use crate::driver::earliest;
+use crate::outbox::Outbox;
+use crate::{Driver, Engine, Event, Host, IoId, Millis, Poller, now};
+
+const READ_SIZE: usize = 64 << 10;
+/// After a shutdown, how long the client has to read what is left.
+const LAST_WRITE_TIMEOUT: Millis = 2000;
+
+/// Reading or writing gives `WouldBlock`, and the poller wakes when that has changed.
+type Streams = (Box<dyn Read + Send>, Box<dyn Write + Send>);
+
+/// The stdio transport.
+///
+/// It takes both streams for itself, for the life of the process. Whatever else is printed, by a
+/// handler or by a child process, goes to standard error, and other readers see end of file.
+pub struct StdioDriver {
+    poller: Poller,
+    io: IoId,
+    input: Box<dyn Read + Send>,
+    output: Box<dyn Write + Send>,
+    buffer: Vec<u8>,
+    outbox: Outbox,
+    /// Input was left unread, so no new readiness will announce it.
+    has_unread_input: bool,
+    has_ended: bool,
+    give_up_at: Option<Millis>,
+}
+
+impl StdioDriver {
+    /// Opens the process's streams as a stream of `engine`.
+    pub fn open(engine: &mut Engine) -> io::Result<Self> {
+        let poller = Poller::new()?;
+        let (input, output) = streams::open(&poller)?;
+        Ok(Self {
+            poller,
+            io: engine.open_stream(),
+            input,
+            output,
+            buffer: vec![0; READ_SIZE],
+            outbox: Outbox::default(),
+            has_unread_input: false,
+            has_ended: false,
+            give_up_at: None,
+        })
+    }
+
+    /// Reads at most one buffer a turn, so that answers go out between reads.
+    fn read(&mut self, engine: &mut Engine) {
+        self.has_unread_input = true;
+        let mut filled = 0;
+        let mut is_at_end = false;
+        while engine.wants_input(self.io) && self.has_unread_input && filled < READ_SIZE {
+            match self.input.read(&mut self.buffer[filled..]) {
+                Ok(count @ 1..) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    self.has_unread_input = false
+                }
+                Ok(0) | Err(_) => (self.has_unread_input, is_at_end) = (false, true),
+            }
+        }
+        engine.receive(self.io, &self.buffer[..filled]);
+        if is_at_end {
+            engine.receive_end(self.io);
+        }
+    }
+
+    fn write(&mut self, engine: &mut Engine) {
+        if self.outbox.write_to(&mut self.output).is_err() {
+            self.outbox = Outbox::default();
+            self.has_ended = true;
+            engine.closed(self.io);
+        }
+        engine.set_writable(self.io, !self.outbox.is_full());
+    }
+}
+
+impl Driver for StdioDriver {
+    fn turn(
+        &mut self,
+        engine: &mut Engine,
+        timeout: Option<Duration>,
+        host: &mut Host,
+    ) -> io::Result<()> {
+        self.poller.wait(engine, timeout)?;
+        self.read(engine);
+        self.flush(engine, host);
+        Ok(())
+    }
+
+    fn flush(&mut self, engine: &mut Engine, host: &mut Host) {
+        // Writing can let the engine go on, so it is polled once more afterwards.
+        while let Some(event) = engine.poll().or_else(|| {
+            self.write(engine);
+            engine.poll()
+        }) {
+            match event {
+                Event::Write { io, bytes } if io == self.io => {
+                    self.outbox.push(bytes);
+                    if self.outbox.is_full() {
+                        self.write(engine);
+                    }
+                }
+                Event::End { io } if io == self.io => self.has_ended = true,
+                Event::Drained => {
+                    self.give_up_at = Some(now() + LAST_WRITE_TIMEOUT);
+                    host(engine, event);
+                }
+                event => host(engine, event),
+            }
+        }
+        if self.has_unread_input && engine.wants_input(self.io) {
+            self.poller.remote().wake();
+        }
+    }
+
+    fn deadline(&self, engine: &Engine) -> Option<Millis> {
+        earliest([engine.next_deadline(), self.give_up_at])
+    }
+
+    fn is_finished(&self) -> bool {
+        self.has_ended && (self.outbox.is_empty() || self.give_up_at.is_some_and(|at| at <= now()))
+    }
+
+    fn poller(&self) -> &Poller {
+        &self.poller
+    }
+}
