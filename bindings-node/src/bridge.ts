@@ -1,0 +1,148 @@
+/** Runs the engine on the JavaScript thread: events come out in batches, outcomes go in as one. */
+
+import type { Engine, EngineEvent, OutcomeType, Watcher } from './native.js';
+import { addon, EventType } from './native.js';
+
+const MAX_OUTCOMES = 256;
+const MAX_OUTCOME_TEXT = 1 << 16;
+const MAX_TIMER_DELAY = 2 ** 31 - 1;
+
+/** A connection whose bytes JavaScript moves. */
+export interface Link {
+  head?(status: number, headers: Record<string, string>): void;
+  /** The bytes are a Latin-1 string. */
+  write(bytes: string): void;
+  end(): void;
+  abort?(): void;
+}
+
+export class Bridge {
+  readonly #engine: Engine;
+  readonly #onEvent: (event: EngineEvent, raw: string) => void;
+  readonly #links = new Map<number, Link>();
+  readonly #records = new Float64Array(MAX_OUTCOMES * 4);
+  #count = 0;
+  #texts = '';
+  #isTurnDue = false;
+  #timer: NodeJS.Timeout | undefined;
+  #watcher: Watcher | undefined;
+  #onFinished: (() => void) | undefined;
+  #onDrained: (() => void) | undefined;
+
+  constructor(engine: Engine, onEvent: (event: EngineEvent, raw: string) => void) {
+    this.#engine = engine;
+    this.#onEvent = onEvent;
+  }
+
+  /** The engine, for giving it input. What follows from that is handled before the loop goes on. */
+  get engine(): Engine {
+    this.#scheduleTurn();
+    return this.#engine;
+  }
+
+  submit(call: number, isMiddleware: boolean, type: OutcomeType, text: string): void {
+    const at = this.#count++ * 4;
+    this.#records[at] = call;
+    this.#records[at + 1] = Number(isMiddleware);
+    this.#records[at + 2] = type;
+    this.#records[at + 3] = text.length;
+    this.#texts += text;
+    if (this.#count === MAX_OUTCOMES || this.#texts.length > MAX_OUTCOME_TEXT) this.#submitAll();
+    this.#scheduleTurn();
+  }
+
+  /** Sends the output of `io` to `link`, until that ends. */
+  connect(io: number, link: Link): void {
+    this.#links.set(io, link);
+  }
+
+  /** The peer of a link has gone. */
+  disconnect(io: number): void {
+    if (this.#links.delete(io)) this.engine.closed(io);
+  }
+
+  /** Runs the driver that the engine has attached, and resolves when that has finished. */
+  drive(): Promise<void> {
+    this.#watcher = new addon.Watcher(this.engine.descriptor(), () => this.#turn(true, false));
+    return new Promise((resolve) => {
+      this.#onFinished = resolve;
+    });
+  }
+
+  /** Shuts the engine down, and resolves when its calls have ended. */
+  drain(): Promise<void> {
+    this.engine.shutdown();
+    return new Promise((resolve) => {
+      this.#onDrained = resolve;
+    });
+  }
+
+  /**
+   * From a promise job, `nextTick` runs once all such jobs have. So handlers that end together are
+   * submitted together, and questions that are awaited together go out in one round.
+   */
+  #scheduleTurn(): void {
+    if (this.#isTurnDue) return;
+    this.#isTurnDue = true;
+    queueMicrotask(this.#afterJobs);
+  }
+
+  readonly #afterJobs = (): void => process.nextTick(this.#dueTurn);
+
+  readonly #dueTurn = (): void => {
+    this.#isTurnDue = false;
+    this.#turn(false, false);
+  };
+
+  #submitAll(): void {
+    const [count, texts] = [this.#count, this.#texts];
+    this.#count = 0;
+    this.#texts = '';
+    this.#engine.submit(this.#records, count, texts);
+  }
+
+  #turn(reads: boolean, timerFired: boolean): void {
+    if (this.#count > 0) this.#submitAll();
+    const batch = this.#engine.turn(reads, timerFired);
+    if (batch) {
+      for (const event of JSON.parse(batch[0]) as EngineEvent[]) this.#handle(event, batch[1]);
+    }
+    // The engine's deadlines keep the process alive only while someone waits on them.
+    if (this.#links.size > 0 || this.#onDrained) this.#timer?.ref();
+    else this.#timer?.unref();
+  }
+
+  #handle(event: EngineEvent, raw: string): void {
+    switch (event[0]) {
+      case EventType.Head:
+        this.#links.get(event[1])?.head?.(event[2], event[3]);
+        break;
+      case EventType.Write:
+        this.#links.get(event[1])?.write(raw.slice(event[2], event[3]));
+        break;
+      case EventType.End:
+      case EventType.Abort: {
+        const link = this.#links.get(event[1]);
+        this.#links.delete(event[1]);
+        if (event[0] === EventType.End) link?.end();
+        else link?.abort?.();
+        break;
+      }
+      case EventType.WakeIn:
+        clearTimeout(this.#timer);
+        this.#timer = setTimeout(() => this.#turn(true, true), Math.min(event[1], MAX_TIMER_DELAY));
+        break;
+      case EventType.Drained:
+        this.#onDrained?.();
+        this.#onDrained = undefined;
+        break;
+      case EventType.Finished:
+        this.#watcher?.close();
+        this.#engine.detach();
+        this.#onFinished?.();
+        break;
+      default:
+        this.#onEvent(event, raw);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+/** Runs handlers and middleware, and turns what they return or throw into outcomes. */
+
+import type { Bridge } from './bridge.js';
+import type { Context } from './context.js';
+import type { Handler } from './definitions.js';
+import { asError, handled, McpError, ToolError } from './errors.js';
+import type { CallEvent } from './native.js';
+import { OutcomeType } from './native.js';
+import type { Middleware } from './options.js';
+import type { ErrorObject, JsonObject } from './protocol.js';
+import { InputRequired } from './questions.js';
+import { Run } from './run.js';
+import type { Untyped } from './schema.js';
+import { describeIssues } from './schema.js';
+
+/** Arguments that passed the JSON Schema, but not the schema library's own check. */
+class InvalidArguments {
+  constructor(readonly issues: string) {}
+}
+
+export class Calls {
+  readonly handlers = new Map<number, Handler>();
+  readonly #bridge: Bridge;
+  readonly #middleware: readonly Middleware[];
+  readonly #running = new Map<number, Run>();
+  /** Exceptions, until the engine has given each its reference. */
+  readonly #thrown = new Map<number, Error>();
+
+  constructor(bridge: Bridge, middleware: readonly Middleware[]) {
+    this.#bridge = bridge;
+    this.#middleware = middleware;
+  }
+
+  call(event: CallEvent, raw: string): void {
+    const run = this.#enter(event[1], raw, event[2], event[3]);
+    run.inputs = event[7];
+    const handler = this.handlers.get(event[4]);
+    const invoke = (): unknown => invokeHandler(handler, event[5], run.context, Boolean(event[6]));
+    this.#execute(run, false, run.scope ? run.scope.bind(invoke) : invoke);
+  }
+
+  intercept(id: number, raw: string, start: number, end: number): void {
+    const run = this.#enter(id, raw, start, end);
+    const from = async (index: number): Promise<unknown> => {
+      const middleware = this.#middleware[index];
+      if (!middleware) return run.proceed();
+      let inner: Promise<unknown> | undefined;
+      const next = (): Promise<JsonObject> => {
+        inner = handled(from(index + 1));
+        return inner as Promise<JsonObject>;
+      };
+      return (await middleware(run.context, next)) ?? inner;
+    };
+    this.#execute(run, true, () => from(0));
+  }
+
+  settle(id: number, waiter: number, error: ErrorObject | null, value: unknown): void {
+    this.#running.get(id)?.settle(waiter, error, value);
+  }
+
+  cancel(id: number, reason: string): void {
+    this.#running.get(id)?.cancel(reason);
+    this.#running.delete(id);
+    this.#thrown.delete(id);
+  }
+
+  takeThrown(id: number): Error | undefined {
+    const error = this.#thrown.get(id);
+    this.#thrown.delete(id);
+    return error;
+  }
+
+  /** Middleware and the handler inside it share one run. */
+  #enter(id: number, raw: string, start: number, end: number): Run {
+    let run = this.#running.get(id);
+    if (!run) {
+      run = new Run(this.#bridge, id, raw, start, end);
+      this.#running.set(id, run);
+    }
+    run.active++;
+    return run;
+  }
+
+  async #execute(run: Run, isMiddleware: boolean, work: () => unknown): Promise<void> {
+    let value: unknown;
+    let hasFailed = false;
+    try {
+      value = await work();
+    } catch (error) {
+      [value, hasFailed] = [error, true];
+    }
+    if (run.cancellation) return;
+    if (--run.active === 0) this.#running.delete(run.id);
+    try {
+      if (hasFailed) this.#submitFailure(run.id, isMiddleware, value);
+      else this.#submitValue(run.id, isMiddleware, value);
+    } catch (error) {
+      this.#bridge.submit(run.id, isMiddleware, OutcomeType.Unserializable, asError(error).message);
+    }
+  }
+
+  #submitValue(id: number, isMiddleware: boolean, value: unknown): void {
+    const bridge = this.#bridge;
+    if (typeof value === 'string') {
+      bridge.submit(id, isMiddleware, OutcomeType.Text, value);
+    } else if (value === undefined) {
+      bridge.submit(id, isMiddleware, OutcomeType.Empty, '');
+    } else if (value instanceof InputRequired) {
+      bridge.submit(id, isMiddleware, OutcomeType.InputRequired, value.json);
+    } else if (value instanceof Uint8Array || value instanceof ArrayBuffer) {
+      const bytes = value instanceof Uint8Array ? value : new Uint8Array(value);
+      bridge.engine.submitBytes(id, isMiddleware, bytes);
+    } else {
+      bridge.submit(id, isMiddleware, OutcomeType.Json, toJson(value));
+    }
+  }
+
+  #submitFailure(id: number, isMiddleware: boolean, thrown: unknown): void {
+    const bridge = this.#bridge;
+    if (thrown instanceof ToolError) {
+      bridge.submit(id, isMiddleware, OutcomeType.ToolError, thrown.message);
+    } else if (thrown instanceof InvalidArguments) {
+      bridge.submit(id, isMiddleware, OutcomeType.InvalidArguments, thrown.issues);
+    } else if (thrown instanceof McpError) {
+      const { code, message, data } = thrown;
+      bridge.submit(id, isMiddleware, OutcomeType.Error, JSON.stringify({ code, message, data }));
+    } else {
+      const error = asError(thrown);
+      this.#thrown.set(id, error);
+      bridge.submit(id, isMiddleware, OutcomeType.Exception, String(error.message));
+    }
+  }
+}
+
+function invokeHandler(
+  handler: Handler | undefined,
+  args: Untyped,
+  ctx: Context,
+  isCompletion: boolean,
+): unknown {
+  if (!handler) throw new ToolError('It was removed just after the request arrived');
+  if (isCompletion) return handler.complete?.[args.name]?.(args.value, args.arguments, ctx);
+  return handler.validate ? runValidated(handler, args, ctx) : handler.run(args, ctx);
+}
+
+async function runValidated(handler: Handler, args: Untyped, ctx: Context): Promise<unknown> {
+  const checked = await handler.validate?.(args);
+  if (checked?.issues) throw new InvalidArguments(JSON.stringify(describeIssues(checked.issues)));
+  return handler.run(checked?.value as Untyped, ctx);
+}
+
+/** `JSON.stringify` would turn these into `{}`, `null` or nothing, with no word of it. */
+function toJson(value: unknown): string {
+  const isLossy =
+    value instanceof Map ||
+    value instanceof Set ||
+    value instanceof Error ||
+    (typeof value === 'number' && !Number.isFinite(value));
+  const json = isLossy ? undefined : JSON.stringify(value);
+  if (json !== undefined) return json;
+  const name = typeof value === 'number' ? value : `a ${Object(value).constructor.name}`;
+  throw new TypeError(`JSON cannot hold ${name}`);
+}

@@ -1,0 +1,45 @@
+import { MCPServerBuilder } from './builder.js';
+import { addon } from './native.js';
+import type { AuthType, ServerOptions, TransportType } from './options.js';
+import type { MCPServer } from './server.js';
+import { MCPHttpServer, MCPStdioServer } from './server.js';
+
+export { MCPServerBuilder } from './builder.js';
+export type { Context, Elicit } from './context.js';
+export type {
+  Completer,
+  MethodDefinition,
+  PromptDefinition,
+  ResourceDefinition,
+  ResourceTemplateDefinition,
+  ToolDefinition,
+} from './definitions.js';
+export { McpError, ToolError } from './errors.js';
+export type * from './options.js';
+export type * from './protocol.js';
+export type { FormParams, InputRequest, InputRequired, UrlParams } from './questions.js';
+export { inputRequired } from './questions.js';
+export type { Infer, Schema, StandardSchema } from './schema.js';
+export { MCPHttpServer, MCPServer, MCPStdioServer } from './server.js';
+
+const revisions = addon.revisions();
+
+/** The first revision. A server speaks all of {@link SUPPORTED_PROTOCOL_VERSIONS} at once. */
+export const PROTOCOL_VERSION = '2024-11-05';
+export const LATEST_PROTOCOL_VERSION: string = revisions[0];
+/** Newest first. */
+export const SUPPORTED_PROTOCOL_VERSIONS: readonly string[] = revisions;
+export const AUTH_TYPES: readonly AuthType[] = ['bearer', 'api-key', 'basic', 'custom'];
+export const TRANSPORT_TYPES: readonly TransportType[] = ['http', 'stdio'];
+
+export function createServer(options: ServerOptions = {}): MCPServer {
+  return new MCPServerBuilder().from(options).build();
+}
+
+export function createHttpServer(options: ServerOptions = {}): MCPHttpServer {
+  return new MCPHttpServer(options);
+}
+
+export function createStdioServer(options: ServerOptions = {}): MCPStdioServer {
+  return new MCPStdioServer(options);
+}

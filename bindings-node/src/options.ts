@@ -1,0 +1,115 @@
+/** The types of a server's options. The engine checks them; docs/options.md describes them. */
+
+import type { Context } from './context.js';
+import type {
+  MethodDefinition,
+  PromptDefinition,
+  ResourceDefinition,
+  ResourceTemplateDefinition,
+  ToolDefinition,
+} from './definitions.js';
+import type { Implementation, JsonObject } from './protocol.js';
+
+export type TransportType = 'http' | 'stdio';
+
+/** An authenticated caller. Sessions, sealed state and rate limits belong to its `id`. */
+export interface Principal {
+  id: string;
+  [claim: string]: unknown;
+}
+
+export interface AuthRequest {
+  method: string;
+  url: string;
+  /** Names are in lower case. */
+  headers: Record<string, string | undefined>;
+}
+
+type Verdict = boolean | string | Principal | null | undefined;
+export type AuthHandler = (request: AuthRequest) => Verdict | Promise<Verdict>;
+
+/** May come straight from `process.env`: one that is undefined or empty is an error at build. */
+type Secret = string | undefined;
+
+export interface AuthSchemes {
+  bearer: { token?: Secret; tokens?: Secret[] };
+  'api-key': { key?: Secret; apiKey?: Secret; keys?: Secret[] };
+  basic: { username: Secret; password: Secret };
+  custom: { handler: AuthHandler };
+}
+
+export type AuthType = keyof AuthSchemes;
+export type AuthOptions = { [Type in AuthType]: { type: Type } & AuthSchemes[Type] }[AuthType];
+
+export interface CacheOptions {
+  ttlMs?: number;
+  scope?: 'public' | 'private';
+}
+
+export interface TransportOptions {
+  host?: string;
+  port?: number;
+  allowedHosts?: string[];
+  allowUnauthenticated?: boolean;
+  auth?: AuthOptions;
+  cors?:
+    | boolean
+    | { enabled?: boolean; origins?: string[]; methods?: string[]; headers?: string[] };
+  rateLimit?: boolean | { enabled?: boolean; maxRequests?: number; windowMs?: number };
+  sse?: { heartbeatInterval?: number; maxConnections?: number };
+  maxMessageSize?: number;
+  encoding?: 'utf-8' | 'utf8';
+  exitOnClose?: boolean;
+  logToStderr?: boolean;
+}
+
+/** A stdio client, a legacy session, or a `subscriptions/listen` request. */
+export interface Connection {
+  /** For a session, this is `ctx.sessionId` and the client id that `sendSSEEvent` takes. */
+  id: string;
+  kind: 'stream' | 'sse' | 'session' | 'listen';
+  principal?: Principal;
+}
+
+export type ConnectionHook = (connection: Connection) => unknown;
+
+/** `reference` is what the client was told in place of the error. */
+export type ErrorHook = (error: Error, details: { summary: string; reference?: string }) => unknown;
+
+/** Returning nothing after `await next()` keeps that result. */
+export type Middleware = (ctx: Context, next: () => Promise<JsonObject>) => unknown;
+
+export interface ServerOptions extends Partial<Implementation>, TransportOptions {
+  instructions?: string;
+  extensions?: Record<string, JsonObject>;
+  transport?: TransportType | ({ type: TransportType } & TransportOptions);
+  pageSize?: number;
+  exposeErrors?: boolean;
+  cache?: CacheOptions;
+  limits?: {
+    maxCalls?: number;
+    maxParkedCalls?: number;
+    maxSessions?: number;
+    maxSubscriptions?: number;
+    questionTimeoutMs?: number;
+    sessionIdleMs?: number;
+    shutdownGraceMs?: number;
+  };
+
+  tools?: ToolDefinition[];
+  resources?: ResourceDefinition[];
+  resourceTemplates?: ResourceTemplateDefinition[];
+  prompts?: PromptDefinition[];
+  methods?: MethodDefinition[];
+  middleware?: Middleware[];
+  onConnect?: ConnectionHook | ConnectionHook[];
+  onDisconnect?: ConnectionHook | ConnectionHook[];
+  onError?: ErrorHook | ErrorHook[];
+}
+
+/** Moves what `transport: { type, … }` holds to the top, where later options can replace it. */
+export function flatten(options: ServerOptions): ServerOptions {
+  if (typeof options.transport !== 'object' || options.transport === null) return options;
+  const { type, ...rest } = options.transport;
+  return { ...options, ...rest, transport: type };
+}

@@ -1,0 +1,65 @@
+/** Questions for the client, as a handler writes them. */
+
+import type { SamplingParams } from './protocol.js';
+import type { ReadSchema, Schema } from './schema.js';
+import { readSchema } from './schema.js';
+
+export interface FormParams<Form extends Schema = Schema> {
+  mode?: 'form';
+  message: string;
+  requestedSchema?: Form;
+}
+
+export interface UrlParams {
+  mode: 'url';
+  message: string;
+  url: string;
+}
+
+export type InputRequest =
+  | { method: 'elicitation/create'; params: FormParams | UrlParams }
+  | { method: 'sampling/createMessage'; params: SamplingParams }
+  | { method: 'roots/list'; params?: Record<string, never> };
+
+/** What {@link inputRequired} gives. */
+export class InputRequired {
+  readonly #json: string;
+
+  /** @internal */
+  constructor(json: string) {
+    this.#json = json;
+  }
+
+  /** @internal */
+  get json(): string {
+    return this.#json;
+  }
+}
+
+/**
+ * Return this from a handler to ask without waiting. The handler runs again from its start, with
+ * the answers in `ctx.inputResponses` under the same keys, and `state` in `ctx.state`.
+ */
+export function inputRequired(wanted: {
+  requests?: Record<string, InputRequest>;
+  state?: unknown;
+}): InputRequired {
+  const requests = Object.entries(wanted.requests ?? {}).map(([key, request]) => [
+    key,
+    encode(request)[0],
+  ]);
+  return new InputRequired(
+    JSON.stringify({ requests: Object.fromEntries(requests), state: wanted.state }),
+  );
+}
+
+/** @internal A request in the engine's form, and the library's check of a form's answer. */
+export function encode(
+  request: InputRequest,
+): [encoded: object, validate?: ReadSchema['validate']] {
+  const form = (request.params as FormParams | undefined)?.requestedSchema;
+  if (!form) return [request];
+  const { json, validate } = readSchema(form, 'input');
+  const params = { ...request.params, requestedSchema: json };
+  return [{ method: request.method, params, generated: Boolean(validate) }, validate];
+}
