@@ -1,0 +1,34 @@
+# Each language adds its own steps to `build`, `lint`, `check` and `dist` from its `rules.mk`.
+.PHONY: build run test lint check dist bench format
+.NOTPARALLEL:
+.DEFAULT_GOAL := build
+
+-include */rules.mk
+
+run: node-package
+	@node examples/notes/server.js --http
+
+test: lint check
+
+lint:: node_modules
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	npx biome ci --error-on-warnings .
+
+check::
+	cargo test --locked --package chainlesschain-mcp-core --package chainlesschain-mcp
+
+# The suites that drive a built server from outside, whatever its language.
+check:: build
+	node --test --test-concurrency=2 $(wildcard tests/*.test.js tests/*/*.test.js)
+
+bench: build
+	bench/run $(BENCH)
+
+format:: node_modules
+	cargo fmt --all
+	npx biome check --write .
+
+node_modules: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
