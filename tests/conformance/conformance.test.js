@@ -1,0 +1,71 @@
+/** Runs the official conformance suite against each language's fixture server. */
+const assert = require('node:assert/strict');
+const { execFile } = require('node:child_process');
+const { mkdtempSync, readdirSync, readFileSync, rmSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { dirname, join } = require('node:path');
+const { test } = require('node:test');
+const { pathToFileURL } = require('node:url');
+const { Fixture } = require('./fixture.js');
+const languages = require('./languages.js');
+
+const SUITE = dirname(require.resolve('@modelcontextprotocol/conformance/package.json'));
+const REVISIONS = {
+  '2025-11-25': { required: 30, unscored: 3 },
+  '2026-07-28': { required: 37, unscored: 3 },
+};
+
+/** The server scenarios that the suite lists for a revision, but for the tasks extension's. */
+function scenariosOf(revision) {
+  const yaml = readFileSync(join(SUITE, 'requirements', `${revision}.yaml`), 'utf8');
+  const names = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
+  return {
+    required: names(yaml.match(/^server:\n((?: {2}- .*\n)+)/m)[1], /- (.*)/g),
+    unscored: names(yaml, /scenario: (?!tasks-)(.*)\n +leg: server/g),
+  };
+}
+
+/** Gives how the suite exited, and the checks of each scenario that it ran. */
+async function runSuite(url, revision, folder) {
+  const hook = pathToFileURL(join(__dirname, 'node20.mjs')).href;
+  const args = ['--import', hook, join(SUITE, 'dist/index.js'), 'server', '--url', url.href];
+  args.push('--requirements', revision, '--output-dir', folder);
+  const failure = await new Promise((resolve) => execFile(process.execPath, args, resolve));
+  const results = readdirSync(folder).map((name) => [
+    name.match(/^server-(.*)-\d{4}-\d\d-\d\dT/)[1],
+    JSON.parse(readFileSync(join(folder, name, 'checks.json'), 'utf8')),
+  ]);
+  return { failure, checksOf: new Map(results) };
+}
+
+function assertPassed(checks) {
+  assert.ok(checks, 'it did not run');
+  const problems = checks
+    .filter(({ status }) => status !== 'SUCCESS' && status !== 'INFO')
+    .map(({ status, id, errorMessage }) => `${status} ${id}: ${errorMessage}`);
+  assert.deepEqual(problems, []);
+  assert.ok(
+    checks.some(({ status }) => status === 'SUCCESS'),
+    'it checked nothing',
+  );
+}
+
+for (const language of languages) {
+  for (const [revision, counts] of Object.entries(REVISIONS)) {
+    test(`${language} conforms to ${revision}`, { timeout: 180_000 }, async (t) => {
+      const { required, unscored } = scenariosOf(revision);
+      assert.deepEqual({ required: required.length, unscored: unscored.length }, counts);
+
+      const folder = mkdtempSync(join(tmpdir(), 'conformance-'));
+      t.after(() => rmSync(folder, { recursive: true }));
+      const fixture = new Fixture(language, 0);
+      t.after(() => fixture.stop());
+      const { failure, checksOf } = await runSuite(await fixture.listening(), revision, folder);
+
+      for (const scenario of [...required, ...unscored]) {
+        await t.test(scenario, () => assertPassed(checksOf.get(scenario)));
+      }
+      assert.ifError(failure);
+    });
+  }
+}
