@@ -1,0 +1,273 @@
+//! A request from start to end. One call may take several attempts, each with its own JSON-RPC id:
+//! for pages, for answers to questions, or in a new session.
+
+use super::paging::Pages;
+use super::questions::Round;
+use super::timers::Timer;
+use super::{Engine, Event, ExchangeId, Failure, FailureKind, Phase, RequestId, RequestOptions};
+use crate::json::{self, Object};
+use crate::message::{self, meta};
+use crate::{Error, Millis};
+
+/// Who waits for a call's result.
+pub(super) enum Purpose {
+    Host,
+    Discover,
+    Initialize,
+    /// Gives a new session its log level or a subscription.
+    Restore,
+    /// `subscriptions/listen`, with the host's calls that wait for it to be acknowledged.
+    Listen(Vec<RequestId>),
+    /// Lists the tools for a call whose `Mcp-Param-…` headers were refused.
+    LearnHeaders(RequestId),
+}
+
+pub(super) struct Call {
+    pub purpose: Purpose,
+    pub method: String,
+    pub params: String,
+    pub wants_progress: bool,
+    /// The JSON-RPC id that awaits a response, and the exchange that should bring it.
+    pub attempt: Option<u64>,
+    pub exchange: Option<ExchangeId>,
+    pub pages: Option<Pages>,
+    pub round: Round,
+    pub outlived_a_session: bool,
+    pub relearned_headers: bool,
+    timeout: Millis,
+    started: Millis,
+    pub last_activity: Millis,
+}
+
+impl Call {
+    pub fn text_param(&self, key: &str) -> Option<String> {
+        json::pick(&self.params, [key])[0].and_then(json::as_str).map(Into::into)
+    }
+}
+
+impl Engine {
+    /// Starts a request, which ends in one [`Event::Finished`]. `params` is a JSON object.
+    ///
+    /// `resources/subscribe`, `resources/unsubscribe`, `logging/setLevel` and `ping` work in every
+    /// revision: for a modern server they become what replaced them.
+    pub fn request(
+        &mut self,
+        method: &str,
+        params: &str,
+        options: RequestOptions,
+    ) -> Result<RequestId, Error> {
+        Ok(self.start(Purpose::Host, method, checked_object("params", params)?, options))
+    }
+
+    /// Sends a notification. `params` is a JSON object.
+    pub fn notify(&mut self, method: &str, params: &str) -> Result<(), Error> {
+        let notification = message::notification(method, &checked_object("params", params)?);
+        self.send_notification(notification);
+        Ok(())
+    }
+
+    /// Gives up on a request, and tells the server so.
+    pub fn cancel(&mut self, request: RequestId) {
+        self.abandon(request, Failure::new(FailureKind::Cancelled, "The request was cancelled"));
+    }
+
+    pub(super) fn send_notification(&mut self, notification: String) {
+        match self.phase {
+            Phase::Handshake | Phase::Settling => self.held_notifications.push(notification),
+            Phase::Ready => self.send(notification),
+            Phase::Closing | Phase::Closed => {}
+        }
+    }
+
+    pub(super) fn start(
+        &mut self,
+        purpose: Purpose,
+        method: &str,
+        params: String,
+        options: RequestOptions,
+    ) -> RequestId {
+        let id = RequestId(self.next_id());
+        let timeout = options.timeout.unwrap_or(self.options.timeout);
+        let call = Call {
+            purpose,
+            method: method.into(),
+            params,
+            wants_progress: options.progress,
+            attempt: None,
+            exchange: None,
+            pages: Pages::of(method).filter(|_| options.all_pages),
+            round: Round::default(),
+            outlived_a_session: false,
+            relearned_headers: false,
+            timeout,
+            started: self.now,
+            last_activity: self.now,
+        };
+        self.calls.insert(id, call);
+        self.set_timer(Timer::Call(id), timeout);
+        self.attempt(id);
+        id
+    }
+
+    /// Sends the call's request as it now stands.
+    pub(super) fn attempt(&mut self, id: RequestId) {
+        let Some(call) = self.calls.get(&id) else { return };
+        let is_hosts = matches!(call.purpose, Purpose::Host);
+        match self.phase {
+            Phase::Closing | Phase::Closed => return self.finish(id, Err(Failure::closed())),
+            Phase::Handshake | Phase::Settling if is_hosts => return self.held.push(id),
+            _ => {}
+        }
+        if is_hosts && self.revision.is_modern() && self.emulate_legacy_method(id) {
+            return;
+        }
+        let attempt = self.next_id();
+        let params = self.params_to_send(id, &self.calls[&id]);
+        let Some(call) = self.calls.get_mut(&id) else { return };
+        call.attempt = Some(attempt);
+        call.last_activity = self.now;
+        self.attempts.insert(attempt, id);
+        let request = message::request(attempt, &call.method, &params);
+        if self.is_http() {
+            self.post_request(id, attempt, request);
+        } else {
+            self.write_line(request);
+        }
+    }
+
+    fn params_to_send(&self, id: RequestId, call: &Call) -> String {
+        let mut params = Object::parse(&call.params).unwrap_or_default();
+        let given = params.remove("_meta");
+        let mut all = given.as_deref().and_then(Object::parse).unwrap_or_default();
+        if call.wants_progress {
+            all.set("progressToken", id.0.to_string());
+        }
+        if self.revision.is_modern() {
+            let level = all.remove(meta::LOG_LEVEL);
+            all = all
+                .with(meta::PROTOCOL_VERSION, json::quote(self.revision.as_str()))
+                .with(meta::CLIENT_INFO, self.options.info.as_str())
+                .with(meta::CLIENT_CAPABILITIES, self.options.capabilities.as_str())
+                .with_some(
+                    meta::LOG_LEVEL,
+                    level.or(self.options.log_level.clone().map(Into::into)),
+                );
+        }
+        let all = all.iter().next().is_some().then(|| all.to_json());
+        let cursor = call.pages.as_ref().and_then(Pages::cursor);
+        call.round.add_to(params.with_some("cursor", cursor)).with_some("_meta", all).to_json()
+    }
+
+    /// Takes the outcome of an attempt, which ends its call or leads to another attempt.
+    pub(super) fn conclude(&mut self, attempt: u64, outcome: Result<&str, Failure>) {
+        let Some(&id) = self.attempts.get(&attempt) else { return };
+        if let Some(exchange) = self.end_attempt(id) {
+            self.let_exchange_end(exchange);
+        }
+        let step = match outcome {
+            Ok(result) => self.accept_result(id, result),
+            Err(failure) if self.relearn_headers(id, &failure) => Ok(None),
+            Err(failure) => Err(failure),
+        };
+        if let Some(result) = step.transpose() {
+            self.finish(id, result);
+        }
+    }
+
+    /// The call's whole result, or `None` if it goes on.
+    fn accept_result(&mut self, id: RequestId, result: &str) -> Result<Option<String>, Failure> {
+        if !json::is_object(result) {
+            return Err(Failure::protocol("The server's result is not an object"));
+        }
+        if self.revision.is_modern() {
+            let [kind, requests, state] =
+                json::pick(result, ["resultType", "inputRequests", "requestState"]);
+            if kind.and_then(json::as_str).as_deref() == Some("input_required") {
+                return self.begin_round(id, requests, state).map(|()| None);
+            }
+        }
+        let result = self.learn_headers(id, result);
+        self.accept_page(id, result)
+    }
+
+    /// Stops waiting for the call's response. Gives the exchange that was to bring it.
+    pub(super) fn end_attempt(&mut self, id: RequestId) -> Option<ExchangeId> {
+        let call = self.calls.get_mut(&id)?;
+        self.attempts.remove(&call.attempt.take()?);
+        call.exchange.take()
+    }
+
+    /// Tells the server that the call's attempt is not wanted any more.
+    pub(super) fn recall(&mut self, id: RequestId, reason: &str) {
+        let Some(&Call { attempt: Some(attempt), ref purpose, .. }) = self.calls.get(&id) else {
+            return;
+        };
+        let is_handshake = matches!(purpose, Purpose::Discover | Purpose::Initialize);
+        let exchange = self.end_attempt(id);
+        if self.revision.is_modern() && self.is_http() {
+            return exchange.into_iter().for_each(|exchange| self.abort(exchange));
+        }
+        exchange.into_iter().for_each(|exchange| self.let_exchange_end(exchange));
+        if !is_handshake {
+            let params = format!(r#"{{"requestId":{attempt},"reason":{}}}"#, json::quote(reason));
+            self.send(message::notification("notifications/cancelled", &params));
+        }
+    }
+
+    pub(super) fn abandon(&mut self, id: RequestId, failure: Failure) {
+        self.recall(id, failure.error.message());
+        self.finish(id, Err(failure));
+    }
+
+    pub(super) fn finish(&mut self, id: RequestId, result: Result<String, Failure>) {
+        self.end_attempt(id);
+        let Some(call) = self.calls.remove(&id) else { return };
+        self.timers.clear(Timer::Call(id));
+        if call.round.is_open() {
+            self.withdraw_questions(|asker| asker.is_call(id));
+        }
+        match call.purpose {
+            Purpose::Host => {
+                self.remember_setting(&call, result.is_ok());
+                self.emit(Event::Finished { request: id, result });
+            }
+            _ if self.phase >= Phase::Closing => {}
+            Purpose::Discover => self.discovered(result),
+            Purpose::Initialize => self.initialized(result),
+            Purpose::Listen(waiting) => self.listener_ended(id, waiting, result.err()),
+            Purpose::LearnHeaders(refused) => self.attempt(refused),
+            Purpose::Restore => {
+                if let Err(failure) = result {
+                    self.emit(Event::Diagnostic(format!("{} failed: {failure}", call.method)));
+                }
+            }
+        }
+    }
+
+    /// Activity only notes the time; the timer moves here, when it comes due.
+    pub(super) fn check_timeout(&mut self, id: RequestId) {
+        let Some(call) = self.calls.get(&id) else { return };
+        let quiet_since = match call.round.is_open() {
+            true => self.now,
+            false => call.last_activity.max(self.questions.last_busy(self.now)),
+        };
+        let total = self.options.max_total_timeout.max(call.timeout);
+        let limit = call.started.saturating_add(total);
+        let deadline = quiet_since.saturating_add(call.timeout).min(limit);
+        if deadline > self.now {
+            return self.timers.set(Timer::Call(id), deadline);
+        }
+        let span = if deadline == limit { total } else { call.timeout };
+        let message = format!("{} timed out after {span} ms", call.method);
+        self.abandon(id, Failure::new(FailureKind::Timeout, message));
+    }
+}
+
+/// The host's JSON, fit to be put in a message.
+pub(super) fn checked_object(name: &str, json: &str) -> Result<String, Error> {
+    match json::checked(&json::replace_lone_surrogates(json)) {
+        Ok(object) if json::is_object(object) => Ok(object.into()),
+        Ok(_) => Err(Error(format!("{name} must be an object"))),
+        Err(cause) => Err(Error(format!("{name} must be JSON: {cause}"))),
+    }
+}
