@@ -60,6 +60,11 @@ impl NodeEngine {
         }
     }
 
+    #[napi(catch_unwind)]
+    pub fn url(&self, port: u16) -> String {
+        self.engine.options().url(port)
+    }
+
     /// Gives the port.
     #[napi(catch_unwind)]
     pub fn attach_http(&mut self) -> Result<u16> {

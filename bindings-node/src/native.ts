@@ -84,6 +84,7 @@ export interface Settings {
 
 export interface Engine {
   settings(): Settings;
+  url(port: number): string;
   attachHttp(): number;
   attachStdio(): void;
   descriptor(): number;

@@ -190,7 +190,7 @@ export class MCPServer {
 
   async #serve(): Promise<Serving> {
     const serving = await serve(this.bridge, this.#settings);
-    if (serving.port !== undefined) this.#url = endpointUrl(this.#settings.host, serving.port);
+    if (serving.port !== undefined) this.#url = this.bridge.engine.url(serving.port);
     const forgetSignals = stopOnSignal(() => this.stop());
     serving.finished.then(async () => {
       forgetSignals();
@@ -278,10 +278,4 @@ function customHandler(auth: AuthOptions | undefined): AuthHandler | undefined {
 
 function eventData(data: unknown): string {
   return typeof data === 'string' ? data : (JSON.stringify(data) ?? '');
-}
-
-function endpointUrl(host: string, port: number): string {
-  const bare = host.replace(/^\[|\]$/g, '');
-  const name = bare === '0.0.0.0' || bare === '::' ? 'localhost' : bare;
-  return `http://${name.includes(':') ? `[${name}]` : name}:${port}/mcp`;
 }

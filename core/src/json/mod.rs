@@ -4,17 +4,17 @@
 //! Where a key is repeated the last one counts, as it does in the validator and in each host's
 //! own parser.
 
+mod cursor;
 mod object;
-mod pick;
 mod scan;
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
+use cursor::Cursor;
+pub(crate) use cursor::{checked, outline, pick};
 pub use json_escape_simd::escape as quote;
 pub(crate) use object::Object;
-pub(crate) use pick::{outline, pick};
+
 pub(crate) use scan::{is_nested_deeper, on_one_line, replace_lone_surrogates};
 
 pub(crate) fn is_object(json: &str) -> bool {
@@ -40,9 +40,11 @@ pub(crate) fn as_str(json: &str) -> Option<Cow<'_, str>> {
 }
 
 /// The elements of a JSON array; `None` for any other value.
-pub(crate) fn elements(json: &str) -> Option<Vec<&str>> {
-    let elements: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-    Some(elements.into_iter().map(RawValue::get).collect())
+pub(crate) fn elements<'a>(json: &'a str) -> Option<Vec<&'a str>> {
+    let mut elements = Vec::new();
+    let keep = |cursor: &mut Cursor<'a>| cursor.value().map(|element| elements.push(element));
+    Cursor::read(json, |cursor| cursor.items(b'[', b']', keep))?;
+    Some(elements)
 }
 
 pub(crate) fn array<T: AsRef<str>>(elements: impl IntoIterator<Item = T>) -> String {
@@ -54,9 +56,4 @@ pub(crate) fn array<T: AsRef<str>>(elements: impl IntoIterator<Item = T>) -> Str
         json.push_str(element.as_ref());
     }
     json + "]"
-}
-
-/// Checks the syntax of one JSON value and trims the space around it.
-pub(crate) fn checked(json: &str) -> Result<&str, serde_json::Error> {
-    serde_json::from_str(json).map(RawValue::get)
 }

@@ -1,10 +1,6 @@
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::pick::Key;
+use super::cursor::Cursor;
 use super::quote;
 
 /// One level of a JSON object, in order. Its values stay JSON text.
@@ -14,7 +10,12 @@ pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 impl<'a> Object<'a> {
     /// `None` unless `json` is a well-formed object.
     pub fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str(json).ok()
+        let mut members = Vec::new();
+        let keep = |cursor: &mut Cursor<'a>, key| {
+            cursor.value().map(|value| members.push((key, value.into())))
+        };
+        Cursor::read(json, |cursor| cursor.members(keep))?;
+        Some(Self(members))
     }
 
     /// A member's value; `null` counts as absent.
@@ -70,26 +71,5 @@ impl<'a> Object<'a> {
 
     pub fn to_json(&self) -> String {
         ["{", &self.members(), "}"].concat()
-    }
-}
-
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Object<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Key(key), value)) = map.next_entry::<Key, &RawValue>()? {
-            self.0.push((key, Cow::Borrowed(value.get())));
-        }
-        Ok(self)
     }
 }

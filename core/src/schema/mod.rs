@@ -19,6 +19,10 @@ const BACKTRACK_LIMIT: usize = 100_000;
 const EXHAUSTIVE_UP_TO: usize = 64 << 10;
 const MAX_REPORTED: usize = 20;
 
+/// Where any crate in the build turns on certain features of `serde_json`, it reads such a key as
+/// an instruction, and the validator then panics.
+const SERDE_PRIVATE: &str = "$serde_json::private";
+
 pub(crate) struct Schema(Validator<JsonText>);
 
 /// One broken rule. It never quotes the value, which may be large or private.
@@ -49,13 +53,12 @@ impl Schema {
         let whole = |rule: String| vec![Violation { path: String::new(), rule }];
         let document =
             JsonText::parse(json.as_bytes()).map_err(|cause| whole(cause.to_string()))?;
+        let may_be_private = json.contains(SERDE_PRIVATE) || json.contains(r"\u00");
+        if may_be_private && has_private_key(document.root()) {
+            return Err(whole(format!("no key may start with {SERDE_PRIVATE}")));
+        }
         if self.0.is_valid(document.root()) {
             return Ok(());
-        }
-        // To describe a violation the validator builds a `Value`, and it panics if that fails, as
-        // it does on serde_json's private marker key.
-        if serde_json::from_str::<Value>(json).is_err() {
-            return Err(whole("the value does not match the schema".into()));
         }
         let errors: Vec<_> = if json.len() <= EXHAUSTIVE_UP_TO {
             self.0.iter_errors(document.root()).collect()
@@ -87,6 +90,13 @@ impl Schema {
         let decoded = changed.then(|| arguments.to_json());
         decoded.filter(|decoded| self.check(decoded).is_ok()).map(Cow::Owned).ok_or(violations)
     }
+}
+
+fn has_private_key(node: JsonTextNode) -> bool {
+    let is_private =
+        |(key, value): (Cow<str>, _)| key.starts_with(SERDE_PRIVATE) || has_private_key(value);
+    node.as_object().is_some_and(|object| object.members().any(is_private))
+        || node.as_array().is_some_and(|array| array.elements().any(has_private_key))
 }
 
 /// Violations as a list that a model or a person can act on.

@@ -57,7 +57,8 @@ impl Options {
     pub fn parse(json: &str) -> Result<Self, Error> {
         let mut fields = Fields::parse("option ", json)?;
         fields.flatten("transport");
-        let host: String = fields.optional("host")?.unwrap_or_else(|| "127.0.0.1".into());
+        let host: Option<String> = fields.optional("host")?;
+        let host = host.as_deref().unwrap_or("127.0.0.1").trim_matches(['[', ']']).to_owned();
         let loopback_names = || ["localhost", "127.0.0.1", "::1", &host].map(String::from).to_vec();
         let mut sse = fields.section("sse")?;
         let options = Self {
@@ -96,6 +97,15 @@ impl Options {
         }
         Ok(options)
     }
+
+    /// Where a client on this machine reaches `/mcp`, once the server listens on `port`.
+    pub fn url(&self, port: u16) -> String {
+        match self.host.parse::<IpAddr>() {
+            Ok(address) if address.is_unspecified() => format!("http://localhost:{port}/mcp"),
+            Ok(IpAddr::V6(address)) => format!("http://[{address}]:{port}/mcp"),
+            _ => format!("http://{}:{port}/mcp", self.host),
+        }
+    }
 }
 
 fn read_info(fields: &mut Fields) -> Result<Map<String, Value>, Error> {
@@ -110,8 +120,8 @@ fn read_info(fields: &mut Fields) -> Result<Map<String, Value>, Error> {
     Ok(info)
 }
 
-/// Whether a host name or address, in brackets or not, can only mean this machine.
+/// Whether a host name or address can only mean this machine.
 pub(crate) fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -50,7 +50,7 @@ pub struct HttpDriver {
 impl HttpDriver {
     /// Listens on the `host` and `port` of the engine's options.
     pub fn bind(engine: &Engine) -> io::Result<Self> {
-        let (host, port) = (engine.options().host.trim_matches(['[', ']']), engine.options().port);
+        let (host, port) = (engine.options().host.as_str(), engine.options().port);
         let listen = || {
             let address = (host, port).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
             TcpListener::bind(address.ok_or(io::ErrorKind::AddrNotAvailable)?)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{self, HeaderMap, HeaderName};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -78,7 +78,10 @@ pub(crate) struct Auth {
 }
 
 impl Auth {
-    pub fn read(members: Map<String, Value>, host: &str) -> Result<Self, Error> {
+    pub fn read(auth: Value, host: &str) -> Result<Self, Error> {
+        let Value::Object(members) = auth else {
+            return Err(Error("option auth must be an object with a type".into()));
+        };
         let mut fields = Fields::new("option auth.", members);
         let scheme = fields.required("type")?;
         let secrets = match scheme {
@@ -139,9 +142,8 @@ impl Auth {
 impl Engine {
     /// Replaces the `auth` option, here a JSON object. It applies from the next request.
     pub fn set_auth(&mut self, auth: &str) -> Result<(), Error> {
-        let members =
-            serde_json::from_str(auth).or(Err(Error("auth must be a JSON object".into())))?;
-        self.options.auth = Some(Auth::read(members, &self.options.host)?);
+        let auth = serde_json::from_str(auth).unwrap_or_default();
+        self.options.auth = Some(Auth::read(auth, &self.options.host)?);
         Ok(())
     }
 }

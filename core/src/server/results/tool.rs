@@ -18,9 +18,8 @@ pub(super) fn result(
 ) -> Result<Reply, String> {
     let is_structured = tool.is_some_and(|tool| tool.output.is_some());
     match value {
-        Value::Nothing if is_structured => {
-            Err("it is empty, but the tool has an outputSchema".into())
-        }
+        Value::Nothing if is_structured => plain(tool, "null", revision)
+            .or(Err("it is empty, but the tool has an outputSchema".into())),
         Value::Nothing => Ok(Reply::new(r#""content":[]"#.into())),
         Value::Text(text) if is_structured => plain(tool, &json::quote(text), revision),
         Value::Text(text) => Ok(Reply::new(text_content(text))),
