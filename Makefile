@@ -16,7 +16,8 @@ lint:: node_modules
 	npx biome ci --error-on-warnings .
 
 check::
-	cargo test --locked --package chainlesschain-mcp-core --package chainlesschain-mcp
+	cargo test --locked --package chainlesschain-mcp-core --package chainlesschain-mcp \
+		--package chainlesschain-mcp-ffi
 
 # The suites that drive a built server from outside, whatever its language.
 check:: build

@@ -2,6 +2,7 @@
 //! declares what it exports.
 
 mod batch;
+mod client;
 mod engine;
 mod text;
 #[cfg(unix)]
@@ -9,6 +10,9 @@ mod watcher;
 
 use chainlesschain_mcp::Revision;
 use napi_derive::napi;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Every revision's date, newest first.
 #[napi]

@@ -3,6 +3,7 @@
 import type { Context } from './context.js';
 import { asError } from './errors.js';
 import type { CacheOptions } from './options.js';
+import { toCheckedJson } from './options.js';
 import type {
   Annotations,
   CallToolResult,
@@ -113,7 +114,7 @@ export function prepare(definition: AnyDefinition): [json: string, handler: Hand
     if (typeof handler !== 'function') throw new TypeError('handler must be a function');
     const input = inputSchema && readSchema(inputSchema, 'input');
     const output = outputSchema && readSchema(outputSchema, 'output');
-    const json = JSON.stringify({
+    const json = toCheckedJson({
       ...members,
       inputSchema: input?.json,
       outputSchema: output?.json,

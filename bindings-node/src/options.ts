@@ -113,3 +113,16 @@ export function flatten(options: ServerOptions): ServerOptions {
   const { type, ...rest } = options.transport;
   return { ...options, ...rest, transport: type };
 }
+
+/**
+ * @internal JSON for the engine to check. Plain `JSON.stringify` drops functions and NaN, and the
+ * engine would take a misplaced guard for one that was never set.
+ */
+export function toCheckedJson(given: object): string {
+  return JSON.stringify(given, (key, value) => {
+    if (typeof value === 'function')
+      throw new TypeError(`${key} is not a key that takes a function`);
+    if (Number.isNaN(value)) throw new TypeError(`${key} is NaN`);
+    return value;
+  });
+}

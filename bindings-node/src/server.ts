@@ -21,7 +21,7 @@ import type {
   AuthType,
   ServerOptions,
 } from './options.js';
-import { flatten } from './options.js';
+import { flatten, toCheckedJson } from './options.js';
 import type { JSONRPCMessage, JsonObject } from './protocol.js';
 import { PROCEEDING } from './run.js';
 import type { Schema } from './schema.js';
@@ -46,9 +46,10 @@ export class MCPServer {
     const { tools, resources, resourceTemplates, prompts, methods, ...rest } = flatten(options);
     const { middleware, onConnect, onDisconnect, onError, ...engineOptions } = rest;
     const layers = functions('middleware', middleware);
-    const engine = new addon.Engine(JSON.stringify(engineOptions), layers.length > 0);
+    const [auth, authHandler] = splitAuth(engineOptions.auth);
+    const engine = new addon.Engine(toCheckedJson({ ...engineOptions, auth }), layers.length > 0);
     this.#settings = engine.settings();
-    this.#authHandler = customHandler(engineOptions.auth);
+    this.#authHandler = authHandler;
     this.#hooks = new Hooks({ onConnect, onDisconnect, onError }, this.#settings.logToStderr);
     this.bridge = new Bridge(engine, (event, raw) => this.#handle(event, raw));
     this.#calls = new Calls(this.bridge, layers);
@@ -147,9 +148,8 @@ export class MCPServer {
 
   /** Replaces the credentials from the next request on, for instance to rotate a key. */
   setAuth<Type extends AuthType>(type: Type, options: AuthSchemes[Type]): void {
-    const auth = { ...options, type } as AuthOptions;
-    const handler = customHandler(auth);
-    this.bridge.engine.setAuth(JSON.stringify(auth));
+    const [auth, handler] = splitAuth({ ...options, type } as AuthOptions);
+    this.bridge.engine.setAuth(toCheckedJson(auth as object));
     this.#authHandler = handler;
   }
 
@@ -269,11 +269,12 @@ export class MCPStdioServer extends MCPServer {
   }
 }
 
-function customHandler(auth: AuthOptions | undefined): AuthHandler | undefined {
-  if (auth?.type !== 'custom') return undefined;
-  if (typeof auth.handler !== 'function')
-    throw new TypeError('option auth.handler must be a function');
-  return auth.handler;
+/** The engine's part of the option, and the handler that stays here. */
+function splitAuth(auth: AuthOptions | undefined): [unknown, AuthHandler?] {
+  if (auth?.type !== 'custom') return [auth];
+  const { handler, ...rest } = auth;
+  if (typeof handler !== 'function') throw new TypeError('option auth.handler must be a function');
+  return [rest, handler];
 }
 
 function eventData(data: unknown): string {

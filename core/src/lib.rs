@@ -49,7 +49,7 @@ mod template;
 
 pub use error::{Error, RpcError};
 pub use http;
-pub use json::quote;
+pub use json::{pick, quote};
 pub use revision::Revision;
 pub use server::*;
 

@@ -90,9 +90,9 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The values of an object's members. Absent and `null` ones are `None`, and so is every one
+/// The JSON text of an object's members. Absent and `null` ones are `None`, and so is every one
 /// when `json` is not a well-formed object.
-pub(crate) fn pick<'a, const N: usize>(json: &'a str, keys: [&str; N]) -> [Option<&'a str>; N] {
+pub fn pick<'a, const N: usize>(json: &'a str, keys: [&str; N]) -> [Option<&'a str>; N] {
     let values = outline(json, &keys.map(|key| (0, key))).unwrap_or([None; N]);
     values.map(|value| value.filter(|value| *value != "null"))
 }

@@ -11,7 +11,8 @@ mod scan;
 use std::borrow::Cow;
 
 use cursor::Cursor;
-pub(crate) use cursor::{checked, outline, pick};
+pub use cursor::pick;
+pub(crate) use cursor::{checked, outline};
 pub use json_escape_simd::escape as quote;
 pub(crate) use object::Object;
 
