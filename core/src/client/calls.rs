@@ -34,6 +34,8 @@ pub(super) struct Call {
     pub round: Round,
     pub outlived_a_session: bool,
     pub relearned_headers: bool,
+    /// It stands in for `ping`, whose result is empty.
+    pub is_ping: bool,
     timeout: Millis,
     started: Millis,
     pub last_activity: Millis,
@@ -99,6 +101,7 @@ impl Engine {
             round: Round::default(),
             outlived_a_session: false,
             relearned_headers: false,
+            is_ping: false,
             timeout,
             started: self.now,
             last_activity: self.now,
@@ -229,6 +232,7 @@ impl Engine {
         match call.purpose {
             Purpose::Host => {
                 self.remember_setting(&call, result.is_ok());
+                let result = result.map(|result| if call.is_ping { "{}".into() } else { result });
                 self.emit(Event::Finished { request: id, result });
             }
             _ if self.phase >= Phase::Closing => {}

@@ -77,6 +77,7 @@ impl Engine {
             };
         }
         let says_nothing_of_the_era = failure.has_status(&[401, 403, 429])
+            || failure.status.is_some_and(|status| status.is_redirection())
             || (self.is_http() && failure.status.is_none() && failure.is_transient());
         if says_nothing_of_the_era
             || matches!(code, RpcError::HEADER_MISMATCH | RpcError::MISSING_CAPABILITY)
@@ -136,7 +137,9 @@ impl Engine {
 
     fn initialize_failed(&mut self, failure: Failure) {
         let is_first_try = self.server.is_none() && self.detection.refusal.is_none();
-        if failure.kind == FailureKind::Remote && self.detection.probe_timed_out {
+        if failure.kind == FailureKind::Remote
+            && std::mem::take(&mut self.detection.probe_timed_out)
+        {
             self.discover();
         } else if is_first_try
             && self.options.transport.is_none()

@@ -61,6 +61,7 @@ impl Engine {
             }
             "ping" => {
                 call.method = "server/discover".into();
+                call.is_ping = true;
                 return false;
             }
             _ => return false,
@@ -153,6 +154,7 @@ impl Engine {
         };
         let waiting = std::mem::take(waiting);
         self.timers.clear(Timer::Call(id));
+        self.timers.clear(Timer::Listen);
         self.subscriptions.failures = 0;
         self.replace_listener(Some(id));
 

@@ -10,7 +10,7 @@ use crate::client::{Engine, Event, ExchangeId, Failure, FailureKind, Phase};
 /// Failed tries in a row to resume a request's stream.
 const MAX_RESUME_FAILURES: u32 = 3;
 /// A server's `retry: 0` must not make the client spin.
-const MIN_RETRY: Millis = 10;
+const MIN_RETRY: Millis = 100;
 
 impl Engine {
     pub(in crate::client) fn exchange_is_due(&mut self, id: ExchangeId) {

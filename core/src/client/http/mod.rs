@@ -24,6 +24,8 @@ pub(super) use url::Url;
 /// connection for the next request.
 const LINGER: Millis = 1000;
 const DELETE_TIMEOUT: Millis = 2000;
+/// Each answer takes a connection, and a server can ask faster than it reads.
+const MAX_UNDELIVERED: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -103,6 +105,11 @@ impl Engine {
     }
 
     pub(super) fn post(&mut self, message: String) {
+        let undelivered = self.http.exchanges.values().filter(|other| other.role == Role::Message);
+        if undelivered.count() >= MAX_UNDELIVERED {
+            let problem = format!("A message was dropped: {MAX_UNDELIVERED} wait for the server");
+            return self.emit(Event::Diagnostic(problem));
+        }
         let mut request = self.http_request(Method::POST, message);
         if self.revision.is_modern() {
             Self::mirror_notification(&mut request);

@@ -33,7 +33,12 @@ impl Engine {
         let is_redirect = matches!(status.as_u16(), 307 | 308)
             || (matches!(status.as_u16(), 301..=303) && request.method() == Method::GET);
         if let Some(location) = head.headers().get(LOCATION).filter(|_| is_redirect) {
-            return self.redirect(id, request, &String::from_utf8_lossy(location.as_bytes()));
+            return self.redirect(
+                id,
+                request,
+                status,
+                &String::from_utf8_lossy(location.as_bytes()),
+            );
         }
 
         let media_type = head.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
@@ -87,7 +92,13 @@ impl Engine {
         self.exchange_ended(exchange, outcome);
     }
 
-    fn redirect(&mut self, id: ExchangeId, mut request: http::Request<Vec<u8>>, location: &str) {
+    fn redirect(
+        &mut self,
+        id: ExchangeId,
+        mut request: http::Request<Vec<u8>>,
+        status: StatusCode,
+        location: &str,
+    ) {
         let Some(mut exchange) = self.cut_exchange(id) else { return };
         exchange.redirects += 1;
         let problem = match Url(request.uri().clone()).follow(location) {
@@ -100,8 +111,8 @@ impl Engine {
                 return self.begin(exchange, request);
             }
         };
-        let failure = Failure::protocol(format!("The server redirects {problem}"));
-        self.exchange_ended(exchange, Err(failure));
+        let failure = Failure::new(FailureKind::Http, format!("The server redirects {problem}"));
+        self.exchange_ended(exchange, Err(Failure { status: Some(status), ..failure }));
     }
 
     fn accept_body(&mut self, exchange: &Exchange, body: &[u8]) -> Result<(), Failure> {
