@@ -5,6 +5,9 @@ import type { MCPServer } from './server.js';
 import { MCPHttpServer, MCPStdioServer } from './server.js';
 
 export { MCPServerBuilder } from './builder.js';
+export type { ClientErrorKind } from './client/error.js';
+export { Client, ClientError } from './client/index.js';
+export type * from './client/types.js';
 export type { Context, Elicit } from './context.js';
 export type {
   Completer,

@@ -26,26 +26,59 @@ export async function listen(bridge: Bridge, { host, port }: Settings): Promise<
   };
 }
 
-function exchange(bridge: Bridge, request: IncomingMessage, response: ServerResponse): void {
-  const { method = '', url = '', rawHeaders, socket } = request;
+/** For a request that another program's router has taken. */
+export interface Routing {
+  /** The engine's route that serves it, in place of its own URL. */
+  target?: string;
+  /** Where a 2024-11-05 stream tells its client to post. */
+  messagePath?: string;
+  /** What a body parser has made of the body, if that is not `request.body`. */
+  body?: unknown;
+  editFirstWrite?(bytes: string): string;
+}
+
+/** Has the engine serve one request. */
+export function exchange(
+  bridge: Bridge,
+  request: IncomingMessage & { body?: unknown },
+  response: ServerResponse,
+  { target = request.url ?? '', messagePath, body = request.body, editFirstWrite }: Routing = {},
+): void {
+  const { method = '', rawHeaders, socket } = request;
   let io: number;
   try {
-    io = bridge.engine.openHttp(method, url, rawHeaders, socket.remoteAddress);
+    io = bridge.engine.openHttp(method, target, rawHeaders, socket.remoteAddress, messagePath);
   } catch {
     // Node's parser lets through some targets that are not URIs.
     response.writeHead(400).end();
     return;
   }
+  const write = writeWithBackPressure(bridge, io, response);
+  let edit = editFirstWrite;
   bridge.connect(io, {
     head(status, headers) {
       response.writeHead(status, headers);
       if (!headers['content-length']) response.flushHeaders();
     },
-    write: writeWithBackPressure(bridge, io, response),
+    write(bytes) {
+      // The program that owns the response may have ended it.
+      if (!response.writableEnded) write(edit ? edit(bytes) : bytes);
+      edit = undefined;
+    },
     end: () => response.end(),
     abort: () => response.destroy(),
   });
   response.on('close', () => bridge.disconnect(io));
+  if (request.readableEnded) {
+    bridge.engine.receive(io, bytesOf(body));
+    bridge.engine.receiveEnd(io);
+    return;
+  }
   request.on('data', (chunk: Buffer) => bridge.engine.receive(io, chunk));
   request.on('end', () => bridge.engine.receiveEnd(io));
+}
+
+function bytesOf(body: unknown): Uint8Array {
+  if (body instanceof Uint8Array) return body;
+  return Buffer.from(typeof body === 'string' ? body : (JSON.stringify(body) ?? ''));
 }
