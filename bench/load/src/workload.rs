@@ -59,7 +59,7 @@ impl Workload {
         match self {
             Self::Echo | Self::Large => ensure!(text? == self.text(id), "wrong text"),
             Self::Search => {
-                let expected = search_output(&self.text(id))?;
+                let expected = search_output(&self.text(id));
                 ensure!(result["structuredContent"] == expected, "wrong structured content");
                 ensure!(serde_json::from_str::<Value>(text?)? == expected, "wrong text");
             }
@@ -74,14 +74,12 @@ impl Workload {
     }
 }
 
-fn search_output(query: &str) -> Result<Value> {
+fn search_output(query: &str) -> Value {
     let row = |id| {
         let score = 1.0 / f64::from(id + 2);
         json!({ "id": id, "title": format!("{query} {id}"), "score": score, "tags": SEARCH_TAGS })
     };
-    let output = json!({ "rows": (0..SEARCH_ROWS).map(row).collect::<Value>() });
-    // serde_json may read a float one bit off, so these scores take the same trip as the reply's.
-    Ok(serde_json::from_str(&output.to_string())?)
+    json!({ "rows": (0..SEARCH_ROWS).map(row).collect::<Value>() })
 }
 
 fn check_tools(tools: &Value, fillers: usize) -> Result<()> {
