@@ -72,6 +72,7 @@ impl Engine {
             let supported = json::pick(failure.error.data().unwrap_or("{}"), ["supported"])[0];
             return match self.choose_revision(supported) {
                 Some(Ok(revision)) if !revision.is_modern() => self.initialize(revision),
+                Some(Ok(_)) if self.detection.probes == 1 => self.discover(),
                 Some(Err(failure)) => self.shut_down(Some(failure)),
                 _ => self.shut_down(Some(failure)),
             };

@@ -28,6 +28,15 @@ fn a_modern_server_names_the_revisions_that_it_has() {
 }
 
 #[test]
+fn a_refused_revision_that_is_also_listed_is_tried_once_more() {
+    let mut client = Client::new(json!({ "url": URL }));
+    for _ in 0..2 {
+        client.refuse("server/discover", -32022, json!({ "supported": [MODERN] }));
+    }
+    assert_eq!(client.verdict(), "No (-32022)");
+}
+
+#[test]
 fn a_modern_server_that_is_slow_to_start_is_asked_again() {
     let mut client = Client::new(json!({}));
     let early = client.request("tools/list", json!({}));
