@@ -1,0 +1,125 @@
+use std::collections::HashMap;
+use std::net::Ipv4Addr;
+use std::sync::mpsc::channel;
+
+use chainlesschain_mcp::{Definition, Failure, Reply, ToolError};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::client::{builder, next, start, text};
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Order {
+    /// How many.
+    count: u64,
+    to: Place,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Place {
+    host: Ipv4Addr,
+}
+
+#[test]
+fn schemas_are_derived_in_the_form_that_clients_accept() {
+    let running = start(
+        builder()
+            .tool("order", "", |order: Order, _| Ok(order))
+            .tool("text", "", |(), _| Ok("text"))
+            .tool("maybe", "", |_: Value, _| Ok(None::<Place>)),
+    );
+    let tools = &running.request("tools/list", json!({}))["result"]["tools"];
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "count": { "description": "How many.", "type": "integer", "minimum": 0 },
+            "to": {
+                "type": "object",
+                "properties": { "host": { "type": "string", "format": "ipv4" } },
+                "required": ["host"],
+            },
+        },
+        "required": ["count", "to"],
+    });
+    assert_eq!([&tools[0]["inputSchema"], &tools[0]["outputSchema"]], [&schema, &schema]);
+    for tool in [&tools[1], &tools[2]] {
+        assert_eq!(tool["inputSchema"], json!({ "type": "object" }));
+        assert_eq!(tool.get("outputSchema"), None);
+    }
+}
+
+#[test]
+fn plain_values_become_results() {
+    let running = start(
+        builder()
+            .tool("order", "", |order: Order, _| Ok(order))
+            .tool("text", "", |(), _| Ok("a \"b\"".to_owned()))
+            .tool("nothing", "", |(), _| Ok(())),
+    );
+    let order = json!({ "count": 9007199254740993_u64, "to": { "host": "10.0.0.1" } });
+    assert_eq!(running.call("order", order.clone())["structuredContent"], order);
+    assert_eq!(text(&running.call("text", json!({}))), "a \"b\"");
+    assert_eq!(running.call("nothing", json!({}))["content"], json!([]));
+}
+
+#[test]
+fn a_type_that_is_stricter_than_its_schema_names_the_path() {
+    let running = start(builder().tool("order", "", |order: Order, _| Ok(order)));
+    let result = running.call("order", json!({ "count": 1, "to": { "host": "nowhere" } }));
+    assert_eq!(result["isError"], true);
+    assert!(text(&result).contains("to.host"), "{result}");
+}
+
+#[test]
+fn what_json_cannot_hold_is_an_error() {
+    let running = start(
+        builder()
+            .tool("nan", "", |(), _| Ok(f64::NAN))
+            .tool("nested", "", |(), _| Ok(vec![f64::INFINITY]))
+            .tool("keys", "", |(), _| Ok(HashMap::from([((1, 2), 3)]))),
+    );
+    for (name, cause) in [("nan", "NaN"), ("nested", "number"), ("keys", "key must be a string")] {
+        let result = running.call(name, json!({}));
+        assert!(result["isError"] == true && text(&result).contains(cause), "{result}");
+    }
+}
+
+#[test]
+fn only_a_tool_error_reaches_the_client() {
+    let (log, faults) = channel();
+    let running = start(
+        builder()
+            .on_error(move |fault| log.send((fault.to_string(), fault.reference.clone())).unwrap())
+            .tool("told", "", |(), _| Err::<(), _>(ToolError::new("Try later").into()))
+            .tool("error", "", |(), _| Err::<(), _>("secret\nline".into()))
+            .tool("panic", "", |(), _| -> Result<(), Failure> { panic!("secret") })
+            .with(
+                Definition::tool("worker").blocking(|(), _| -> Result<(), _> { panic!("secret") }),
+            )
+            .with(Definition::tool("dropped").deferred(|(), _: Reply| {})),
+    );
+    assert_eq!(text(&running.call("told", json!({}))), "Try later");
+    let causes = [
+        ("error", r"secret\nline"),
+        ("panic", "panic: secret"),
+        ("worker", "panic: secret"),
+        ("dropped", "its Reply was dropped"),
+    ];
+    for (name, cause) in causes {
+        let result = running.call(name, json!({}));
+        let (line, reference) = next(&faults);
+        assert!(line.ends_with(cause), "{line}");
+        assert_eq!(text(&result), format!("Internal error (reference {})", reference.unwrap()));
+    }
+}
+
+#[test]
+fn a_mistake_in_the_description_is_named_by_build() {
+    let cause =
+        |builder: chainlesschain_mcp::ServerBuilder| builder.build().err().unwrap().to_string();
+    assert!(cause(builder().options(json!({ "prot": 1 }))).contains("port"));
+    assert!(cause(builder().options(json!([]))).contains("object"));
+    assert!(cause(builder().options(json!({ "auth": { "type": "custom" } }))).contains("hook"));
+    assert!(cause(builder().tool("t", "", |_: u8, _| Ok(()))).contains("must describe an object"));
+}
