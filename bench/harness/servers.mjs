@@ -13,6 +13,7 @@ import { readFileSync } from 'node:fs';
  */
 
 const release = `${process.env.CARGO_TARGET_DIR ?? 'target'}/release`;
+const pythonPins = 'bindings-python/requirements.txt';
 
 export const generator = `${release}/mcp-bench`;
 
@@ -22,6 +23,15 @@ export const servers = [
   nodePeer('server-2', '@modelcontextprotocol/server'),
   { ...nodePeer('sdk-1', '@modelcontextprotocol/sdk'), only: ['stdio-legacy', 'http-legacy'] },
   nodePeer('tmcp', 'tmcp'),
+  { name: 'python', group: 'python', command: ['bench/serve', 'python'], ours: true },
+  {
+    name: 'mcp',
+    group: 'python',
+    command: ['.venv/bin/python', 'bench/peers/python/official.py'],
+    version: () => `mcp@${readFileSync(pythonPins, 'utf8').match(/^mcp==(\S+)/m)?.[1]}`,
+  },
+  { name: 'rust', group: 'rust', command: ['bench/serve', 'rust'], ours: true },
+  { name: 'c', group: 'rust', command: ['bench/serve', 'c'], ours: true },
   {
     name: 'rmcp',
     group: 'rust',

@@ -2,6 +2,9 @@
 const ALL = [
   // One to a line.
   'node',
+  'python',
+  'rust',
+  'c',
 ];
 
 const wanted = process.env.MCP_TEST_LANGUAGES?.split(',') ?? ALL;
