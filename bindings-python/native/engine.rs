@@ -1,0 +1,265 @@
+//! The engine as a Python class, with the driver that it may have.
+//!
+//! Any thread may give it input. No Python code runs while its lock is held, so the lock cannot
+//! deadlock with the interpreter's, and it is free in a forked child.
+
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use chainlesschain_mcp::{
+    Builder, CallId, Driver, Engine, Event, HandlerId, HttpDriver, IoId, Kind, Millis, Options,
+    Outcome, QuestionId, RpcError, StdioDriver, Transport, now, seed,
+};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+
+use crate::text::{self, Text};
+use crate::waiter::PyWaiter;
+use crate::{events, failure, json};
+
+#[pyclass(frozen, name = "Engine", module = "chainlesschain_mcp._native")]
+pub struct PyEngine {
+    state: Mutex<State>,
+    #[pyo3(get)]
+    is_http: bool,
+    #[pyo3(get)]
+    log_to_stderr: bool,
+    #[pyo3(get)]
+    exit_on_close: bool,
+}
+
+struct State {
+    engine: Engine,
+    driver: Option<Box<dyn Driver + Send>>,
+    /// When the loop's timer is set for.
+    wake_at: Option<Millis>,
+}
+
+impl State {
+    fn collect(&mut self, reads: bool) -> PyResult<Vec<Event>> {
+        let Some(driver) = &mut self.driver else {
+            return Ok(std::iter::from_fn(|| self.engine.poll()).collect());
+        };
+        let mut events = Vec::new();
+        let mut host = |_: &mut Engine, event| events.push(event);
+        match reads {
+            true => driver.turn(&mut self.engine, Some(Duration::ZERO), &mut host)?,
+            false => driver.flush(&mut self.engine, &mut host),
+        }
+        Ok(events)
+    }
+
+    /// The delay to set the timer to, unless it is set early enough already.
+    fn wake_in(&mut self, timer_fired: bool) -> Option<Millis> {
+        self.wake_at = self.wake_at.filter(|_| !timer_fired);
+        let deadline = match &self.driver {
+            Some(driver) => driver.deadline(&self.engine),
+            None => self.engine.next_deadline(),
+        };
+        let deadline = deadline.filter(|due| self.wake_at.is_none_or(|set| *due < set))?;
+        self.wake_at = Some(deadline);
+        Some(deadline.saturating_sub(now()))
+    }
+}
+
+impl PyEngine {
+    /// The state, with its clock up to date.
+    fn lock(&self) -> PyResult<MutexGuard<'_, State>> {
+        let mut state =
+            self.state.lock().map_err(|_| PyRuntimeError::new_err("The engine has panicked"))?;
+        state.engine.tick(now());
+        Ok(state)
+    }
+
+    fn with<T>(&self, act: impl FnOnce(&mut Engine) -> T) -> PyResult<T> {
+        Ok(act(&mut self.lock()?.engine))
+    }
+
+    fn end_run(&self, call: u64, is_middleware: bool, outcome: Outcome) -> PyResult<()> {
+        self.with(|engine| match is_middleware {
+            true => engine.conclude(CallId(call), outcome),
+            false => engine.complete(CallId(call), outcome),
+        })
+    }
+}
+
+#[pymethods]
+impl PyEngine {
+    #[new]
+    fn new(options: &str, has_middleware: bool) -> PyResult<Self> {
+        let builder = Builder::new(Options::parse(options).map_err(failure)?);
+        let engine = builder.middleware(has_middleware).build(seed()?, now()).map_err(failure)?;
+        let options = engine.options();
+        Ok(Self {
+            is_http: options.transport == Transport::Http,
+            log_to_stderr: options.log_to_stderr,
+            exit_on_close: options.exit_on_close,
+            state: Mutex::new(State { engine, driver: None, wake_at: None }),
+        })
+    }
+
+    fn is_idle(&self) -> PyResult<bool> {
+        self.with(|engine| engine.is_idle())
+    }
+
+    fn attach_http(&self) -> PyResult<String> {
+        let mut state = self.lock()?;
+        let driver = HttpDriver::bind(&state.engine)?;
+        let url = state.engine.options().url(driver.local_addr().port());
+        state.driver = Some(Box::new(driver));
+        Ok(url)
+    }
+
+    fn attach_stdio(&self) -> PyResult<()> {
+        let mut state = self.lock()?;
+        state.driver = Some(Box::new(StdioDriver::open(&mut state.engine)?));
+        Ok(())
+    }
+
+    fn detach(&self) -> PyResult<()> {
+        self.lock()?.driver = None;
+        Ok(())
+    }
+
+    #[cfg(unix)]
+    fn descriptor(&self) -> PyResult<i32> {
+        use std::os::fd::AsRawFd;
+        let descriptor = self.lock()?.driver.as_ref().map(|driver| driver.poller().as_raw_fd());
+        descriptor.ok_or_else(|| failure("no driver is attached"))
+    }
+
+    fn take_waiter(&self) -> PyResult<PyWaiter> {
+        let waiter = self.lock()?.driver.as_ref().and_then(|driver| driver.poller().take_waiter());
+        Ok(PyWaiter(waiter.ok_or_else(|| failure("no driver is attached"))?.into()))
+    }
+
+    fn turn(
+        &self,
+        calls: &Bound<PyAny>,
+        bridge: &Bound<PyAny>,
+        reads: bool,
+        timer_fired: bool,
+    ) -> PyResult<()> {
+        let mut state = self.lock()?;
+        let events = state.collect(reads)?;
+        let wake_in = state.wake_in(timer_fired);
+        let is_finished = state.driver.as_ref().is_some_and(|driver| driver.is_finished());
+        drop(state);
+
+        // An exception in one delivery, such as KeyboardInterrupt, must not lose the others.
+        let mut result = Ok(());
+        for event in events {
+            result = result.and(events::deliver(event, calls, bridge));
+        }
+        if let Some(delay) = wake_in {
+            bridge.call_method1("on_deadline", (delay,))?;
+        }
+        if is_finished {
+            bridge.call_method0("on_finished")?;
+        }
+        result
+    }
+
+    fn succeed(&self, call: u64, is_middleware: bool, value: Bound<PyAny>) -> PyResult<()> {
+        let end = |outcome: Outcome| self.end_run(call, is_middleware, outcome);
+        if let Ok(string) = value.cast::<PyString>() {
+            end(Outcome::Text(&text::read(string)?))
+        } else if value.is_none() {
+            end(Outcome::Empty)
+        } else if let Ok(bytes) = value.cast::<PyBytes>() {
+            end(Outcome::Bytes(bytes.as_bytes()))
+        } else {
+            end(Outcome::Json(&json::dumps(value)?))
+        }
+    }
+
+    fn end(&self, call: u64, is_middleware: bool, outcome: &str, text: Text) -> PyResult<()> {
+        let outcome = match outcome {
+            "input_required" => Outcome::InputRequired(&text),
+            "tool_error" => Outcome::ToolError(&text),
+            "invalid_arguments" => Outcome::InvalidArguments(&text),
+            "unserializable" => Outcome::Unserializable(&text),
+            "error" => Outcome::Error(RpcError::from_json(&text)),
+            _ => Outcome::Exception(&text),
+        };
+        self.end_run(call, is_middleware, outcome)
+    }
+
+    fn proceed(&self, call: u64) -> PyResult<()> {
+        self.with(|engine| engine.proceed(CallId(call)))
+    }
+
+    fn ask(&self, call: u64, question_id: u32, question: &str) -> PyResult<()> {
+        self.with(|engine| engine.ask(CallId(call), QuestionId(question_id), question))
+    }
+
+    fn progress(
+        &self,
+        call: u64,
+        done: f64,
+        total: Option<f64>,
+        message: Option<Text>,
+    ) -> PyResult<()> {
+        self.with(|engine| engine.progress(CallId(call), done, total, message.as_deref()))
+    }
+
+    fn log(&self, call: u64, level: &str, data: &str) -> PyResult<()> {
+        let level = level.parse().map_err(failure)?;
+        self.with(|engine| engine.log(CallId(call), level, data))?.map_err(failure)
+    }
+
+    fn close_stream(&self, call: u64) -> PyResult<()> {
+        self.with(|engine| engine.close_stream(CallId(call)))
+    }
+
+    fn register(&self, kind: usize, definition: &str, handler: u32) -> PyResult<()> {
+        let kind = Kind::ALL[kind];
+        self.with(|engine| engine.register(kind, definition, HandlerId(handler)))?.map_err(failure)
+    }
+
+    fn unregister(&self, kind: usize, key: Text) -> PyResult<Option<u32>> {
+        self.with(|engine| engine.unregister(Kind::ALL[kind], &key).map(|handler| handler.0))
+    }
+
+    fn notify(&self, method: Text, params: &str) -> PyResult<()> {
+        self.with(|engine| engine.notify(&method, params))?.map_err(failure)
+    }
+
+    fn notify_resource_updated(&self, uri: Text) -> PyResult<()> {
+        self.with(|engine| engine.notify_resource_updated(&uri))
+    }
+
+    fn send_sse_event(&self, session_id: Option<Text>, name: Text, data: Text) -> PyResult<usize> {
+        self.with(|engine| engine.send_sse_event(session_id.as_deref(), &name, &data))?
+            .map_err(failure)
+    }
+
+    fn set_auth(&self, auth: &str) -> PyResult<()> {
+        self.with(|engine| engine.set_auth(auth))?.map_err(failure)
+    }
+
+    fn authenticated(&self, io: u64, verdict: &str) -> PyResult<()> {
+        self.with(|engine| engine.authenticated(IoId(io), verdict))?.map_err(failure)
+    }
+
+    fn shutdown(&self) -> PyResult<()> {
+        self.with(Engine::shutdown)
+    }
+
+    fn handle_message(&self, message: Text) -> PyResult<u64> {
+        self.with(|engine| engine.handle_message(message.as_bytes()).0)
+    }
+
+    fn open_stream(&self) -> PyResult<u64> {
+        self.with(|engine| engine.open_stream().0)
+    }
+
+    fn receive(&self, io: u64, data: &[u8]) -> PyResult<()> {
+        self.with(|engine| engine.receive(IoId(io), data))
+    }
+
+    fn closed(&self, io: u64) -> PyResult<()> {
+        self.with(|engine| engine.closed(IoId(io)))
+    }
+}
