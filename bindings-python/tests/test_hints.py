@@ -226,6 +226,12 @@ async def test_text_and_free_results_have_no_output_schema(server, hint):
     assert "outputSchema" not in await listed(server)
 
 
+async def test_a_default_that_json_cannot_state_is_left_out(server):
+    serve_identity(server, pydantic.create_model("Limit", most=(float, float("inf"))))
+    limit = (await listed(server))["inputSchema"]["properties"]["value"]
+    assert limit["properties"] == {"most": {"title": "Most", "type": "number"}}
+
+
 async def test_models_with_one_name_stay_apart(server):
     other = pydantic.create_model("Address", street=(str, ...))
     serve_identity(server, tuple[list[Address], list[other]])

@@ -107,7 +107,7 @@ class Catalog(abc.ABC):
         try:
             members, handler = prepare(kind, definition, members)
             json = dumps(spelling.convert(members))
-        except TypeError as cause:
+        except (TypeError, ValueError) as cause:
             name = name_of(definition) if definition else members.get("name", members.get("uri"))
             raise TypeError(f"{kind.name.lower()} {dumps(name)}: {cause}") from cause
         handler_id = next(self._handler_ids)

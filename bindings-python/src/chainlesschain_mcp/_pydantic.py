@@ -1,5 +1,7 @@
 """Has pydantic describe and load a type. Imported only when a hint needs it."""
 
+import json
+import math
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -32,4 +34,13 @@ def adapt(hint: Any, is_output: bool, prefix: str) -> tuple[JsonObject, Load]:
             ]
             raise Invalid(*issues) from cause
 
-    return schema, load
+    return json.loads(json.dumps(schema), object_hook=_without_infinities), load
+
+
+def _without_infinities(members: JsonObject) -> JsonObject:
+    """A default of `inf` is common in a model, and JSON cannot state it."""
+    return {
+        key: value
+        for key, value in members.items()
+        if not isinstance(value, float) or math.isfinite(value)
+    }
