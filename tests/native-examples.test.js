@@ -4,6 +4,8 @@ const { createSocket } = require('node:dgram');
 const { once } = require('node:events');
 const { readdirSync } = require('node:fs');
 const { test } = require('node:test');
+const { Client } = require('@modelcontextprotocol/sdk/client/index.js');
+const { StdioClientTransport } = require('@modelcontextprotocol/sdk/client/stdio.js');
 const { built, connect, connectHttp, ERAS, start, text, VALGRIND } = require('./support/native.js');
 
 const c = (name) => [...VALGRIND, built(`c/${name}`)];
@@ -84,6 +86,16 @@ for (const era of ERAS) {
     assert.deepEqual(await ended, { status: 0, stderr: '' });
   });
 }
+
+test('the 1.x client takes derived schemas without a warning', async (t) => {
+  const warn = t.mock.method(console, 'warn');
+  const client = new Client({ name: 'test', version: '1.0.0' });
+  await client.connect(new StdioClientTransport({ command: rust('blocking')[0] }));
+  t.after(() => client.close());
+  assert.deepEqual((await client.listTools()).tools[0].outputSchema.required, ['notes']);
+  const added = await client.callTool({ name: 'add', arguments: { text: 'x' } });
+  assert.deepEqual([added.structuredContent, warn.mock.callCount()], [{ notes: 1 }, 0]);
+});
 
 test('a C host outlives a client that closes its output', async (t) => {
   const { child, ended } = start(t, c('blocking'));

@@ -1,6 +1,6 @@
 use std::sync::mpsc::channel;
 
-use chainlesschain_mcp::{Definition, Elicited, Reply};
+use chainlesschain_mcp::{Context, Definition, Elicited, Failure, Reply};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -21,17 +21,22 @@ enum Size {
     Large,
 }
 
+async fn ask(context: &Context) -> Result<String, Failure> {
+    let (form, roots) = (context.elicit("Which?"), context.roots());
+    let Elicited::Accept(Form { size, spare, note }) = form.await? else { panic!("refused") };
+    Ok(format!("{size:?} {spare:?} {note:?} {}", roots.await?[0].uri))
+}
+
 #[test]
 fn a_future_asks_two_questions_in_one_round() {
-    let ask = Definition::tool("ask").deferred(|(), reply: Reply<String>| {
-        let (form, roots) = (reply.context().elicit("Which?"), reply.context().roots());
-        let work = async {
-            let Elicited::Accept(Form { size, spare, note }) = form.await? else { panic!() };
-            Ok(format!("{size:?} {spare:?} {note:?} {}", roots.await?[0].uri))
+    let tool = Definition::tool("ask").deferred(|(), reply: Reply<String>| {
+        let task = async move {
+            let result = ask(reply.context()).await;
+            reply.send(result);
         };
-        std::thread::spawn(|| reply.send(pollster::block_on(work)));
+        std::thread::spawn(|| pollster::block_on(task));
     });
-    let running = start(builder().with(ask));
+    let running = start(builder().with(tool));
 
     let asked = running.call("ask", json!({}));
     let choice = json!({ "type": "string", "enum": ["Small", "Large"] });
