@@ -24,6 +24,8 @@ enum EventType {
     Drained,
     WakeIn,
     Finished,
+    FetchKeys,
+    Log,
 }
 
 /// Events as one JSON array of arrays, so that one `JSON.parse` makes all their values.
@@ -87,6 +89,8 @@ impl Batch {
                     (batch, None) => batch,
                 }
             }
+            Event::FetchKeys { url } => self.start(EventType::FetchKeys).text(&url),
+            Event::Log(line) => self.start(EventType::Log).text(&line),
             Event::Drained => self.start(EventType::Drained),
         };
     }

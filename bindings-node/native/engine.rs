@@ -6,6 +6,7 @@ use chainlesschain_mcp::{
     Builder, CallId, Driver, Engine, HandlerId, HttpDriver, HttpRequest, IoId, Kind, Millis,
     Options, Outcome, QuestionId, StdioDriver, Transport, now, seed,
 };
+use chainlesschain_mcp_core as mcp;
 use napi::{Env, JsString, Result};
 use napi_derive::napi;
 
@@ -22,6 +23,28 @@ pub struct Settings {
     pub port: u16,
     pub log_to_stderr: bool,
     pub exit_on_close: bool,
+    pub max_connections: f64,
+    pub cert: Option<String>,
+    pub key: Option<String>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct Arrival {
+    pub peer: Option<String>,
+    pub own_stream: Option<OwnStream>,
+    pub mount: Option<Mount>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct OwnStream {
+    pub message_path: String,
+    pub session_id: String,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct Mount {
+    pub is_loopback: bool,
+    pub is_secure: bool,
 }
 
 #[napi(js_name = "Engine")]
@@ -36,10 +59,9 @@ pub struct NodeEngine {
 #[napi]
 impl NodeEngine {
     #[napi(constructor, catch_unwind)]
-    pub fn new(options: String, has_middleware: bool) -> Result<Self> {
+    pub fn new(options: String) -> Result<Self> {
         let builder = Builder::new(Options::parse(&options).map_err(failure)?);
-        let builder = builder.middleware(has_middleware).safe_integers_only();
-        let engine = builder.build(seed()?, now()).map_err(failure)?;
+        let engine = builder.safe_integers_only().build(seed()?, now()).map_err(failure)?;
         Ok(Self { engine, driver: None, wake_at: None, scratch: String::new() })
     }
 
@@ -57,6 +79,9 @@ impl NodeEngine {
             port: options.port,
             log_to_stderr: options.log_to_stderr,
             exit_on_close: options.exit_on_close,
+            max_connections: options.max_connections as f64,
+            cert: options.tls.as_ref().map(|tls| tls.cert.clone()),
+            key: options.tls.as_ref().map(|tls| tls.key.clone()),
         }
     }
 
@@ -219,6 +244,26 @@ impl NodeEngine {
     }
 
     #[napi(catch_unwind)]
+    pub fn keys_fetched(&mut self, url: String, is_document: bool, text: String) {
+        self.ticked().keys_fetched(&url, if is_document { Ok(&text) } else { Err(&text) });
+    }
+
+    #[napi(catch_unwind)]
+    pub fn enable_middleware(&mut self) {
+        self.engine.set_middleware(true);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn serves_path(&self, path: String) -> bool {
+        self.engine.serves_path(&path)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn metrics(&self) -> String {
+        self.engine.metrics()
+    }
+
+    #[napi(catch_unwind)]
     pub fn shutdown(&mut self) {
         self.ticked().shutdown();
     }
@@ -240,16 +285,23 @@ impl NodeEngine {
         method: String,
         target: String,
         headers: Vec<String>,
-        peer: Option<String>,
-        message_path: Option<String>,
+        arrival: Arrival,
     ) -> Result<f64> {
         let mut head = http::Request::builder().method(method.as_str()).uri(target);
         for [name, value] in headers.as_chunks().0 {
             head = head.header(name, value);
         }
-        let (head, peer) =
-            (head.body(()).map_err(failure)?, peer.and_then(|peer| peer.parse().ok()));
-        Ok(self.ticked().open_http(HttpRequest { head, peer, message_path }).0 as f64)
+        let request = HttpRequest {
+            head: head.body(()).map_err(failure)?,
+            peer: arrival.peer.and_then(|peer| peer.parse().ok()),
+            own_stream: arrival.own_stream.map(|OwnStream { message_path, session_id }| {
+                mcp::OwnStream { message_path, session_id }
+            }),
+            mount: arrival
+                .mount
+                .map(|Mount { is_loopback, is_secure }| mcp::Mount { is_loopback, is_secure }),
+        };
+        Ok(self.ticked().open_http(request).0 as f64)
     }
 
     #[napi(catch_unwind)]

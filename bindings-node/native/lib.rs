@@ -8,7 +8,7 @@ mod text;
 #[cfg(unix)]
 mod watcher;
 
-use chainlesschain_mcp::Revision;
+use chainlesschain_mcp::{Revision, now};
 use napi_derive::napi;
 
 #[global_allocator]
@@ -18,6 +18,22 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[napi]
 pub fn revisions() -> Vec<&'static str> {
     Revision::ALL.map(Revision::as_str).to_vec()
+}
+
+#[napi]
+pub fn fault_record(
+    message: String,
+    reference: Option<String>,
+    detail: Option<String>,
+    for_terminal: bool,
+) -> String {
+    chainlesschain_mcp_core::fault_record(
+        now(),
+        &message,
+        reference.as_deref(),
+        detail.as_deref(),
+        for_terminal,
+    )
 }
 
 fn failure(cause: impl ToString) -> napi::Error {

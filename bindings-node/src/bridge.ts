@@ -1,5 +1,6 @@
 /** Runs the engine on the JavaScript thread: events come out in batches, outcomes go in as one. */
 
+import { AsyncResource } from 'node:async_hooks';
 import type { Engine, EngineEvent, OutcomeType, Watcher } from './native.js';
 import { addon, EventType } from './native.js';
 
@@ -89,10 +90,11 @@ export class Bridge {
 
   readonly #afterJobs = (): void => process.nextTick(this.#dueTurn);
 
-  readonly #dueTurn = (): void => {
+  /** Bound, so that no handler inherits the `AsyncLocalStorage` of the request that caused a turn. */
+  readonly #dueTurn = AsyncResource.bind((): void => {
     this.#isTurnDue = false;
     this.#turn(false, false);
-  };
+  });
 
   #submitAll(): void {
     const [count, texts] = [this.#count, this.#texts];

@@ -21,14 +21,19 @@ class InvalidArguments {
 export class Calls {
   readonly handlers = new Map<number, Handler>();
   readonly #bridge: Bridge;
-  readonly #middleware: readonly Middleware[];
+  #middleware: readonly Middleware[] = [];
   readonly #running = new Map<number, Run>();
   /** Exceptions, until the engine has given each its reference. */
   readonly #thrown = new Map<number, Error>();
 
-  constructor(bridge: Bridge, middleware: readonly Middleware[]) {
+  constructor(bridge: Bridge) {
     this.#bridge = bridge;
-    this.#middleware = middleware;
+  }
+
+  use(middleware: Middleware): void {
+    if (typeof middleware !== 'function') throw new TypeError('middleware takes a function');
+    this.#middleware = [...this.#middleware, middleware];
+    this.#bridge.engine.enableMiddleware();
   }
 
   call(event: CallEvent, raw: string): void {

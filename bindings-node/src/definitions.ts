@@ -42,6 +42,8 @@ export interface ToolDefinition<Input extends Schema = Schema, Output extends Sc
   inputSchema?: Input;
   outputSchema?: Output;
   annotations?: ToolAnnotations;
+  /** What a token or a custom principal must have to call it. */
+  scopes?: string[];
   /** Gives a full result, a string, nothing, or any other JSON value as structured content. */
   handler(args: Arguments<Input>, ctx: Context): Returned<ToolResult<Output>>;
 }

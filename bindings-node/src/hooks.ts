@@ -2,6 +2,7 @@
 
 import { inspect } from 'node:util';
 import { asError } from './errors.js';
+import { addon } from './native.js';
 import type { Connection, ConnectionHook, ErrorHook, ServerOptions } from './options.js';
 
 /** How long an exit or `stop()` waits for hooks that are still running. */
@@ -35,10 +36,10 @@ export class Hooks {
   }
 
   report(summary: string, error?: Error, reference?: string): void {
-    if (this.#onError.length === 0) this.#print(summary, error);
+    if (this.#onError.length === 0) this.#print(summary, error, reference);
     for (const hook of this.#onError) {
       const onFailure = (failure: Error): void => {
-        this.#print(summary, error);
+        this.#print(summary, error, reference);
         this.#print('onError failed', failure);
       };
       this.#start(() => hook(error ?? new Error(summary), { summary, reference }), onFailure);
@@ -61,17 +62,17 @@ export class Hooks {
     this.#running.add(running);
   }
 
-  /** An error may quote a client, so no line of it starts at the margin or moves the cursor. */
-  #print(summary: string, error?: Error): void {
+  #print(summary: string, error?: Error, reference?: string): void {
     if (!this.#logToStderr) return;
-    const text = error ? `${summary}\n${inspect(error)}` : summary;
-    const inert = (control: string): string =>
-      control === '\n' ? '\n    ' : inspect(control).slice(1, -1);
-    console.error('%s', `[mcp] ${text.replace(/\p{Cc}/gu, inert)}`);
+    const detail = error && inspect(error);
+    console.error(
+      '%s',
+      addon.faultRecord(summary, reference, detail, process.stderr.isTTY === true),
+    );
   }
 }
 
-export function functions<Hook>(name: string, given: Hook | Hook[] | undefined): Hook[] {
+function functions<Hook>(name: string, given: Hook | Hook[] | undefined): Hook[] {
   const hooks = [given ?? []].flat() as Hook[];
   if (hooks.some((hook) => typeof hook !== 'function'))
     throw new TypeError(`${name} takes a function`);

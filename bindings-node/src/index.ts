@@ -25,6 +25,10 @@ export { inputRequired } from './questions.js';
 export type { Infer, Schema, StandardSchema } from './schema.js';
 export { MCPHttpServer, MCPServer, MCPStdioServer } from './server.js';
 
+export type { OpenTelemetryApi } from './tracing.js';
+export { tracing } from './tracing.js';
+export type { FetchHandler, NodeHandler } from './transports/mount.js';
+
 const revisions = addon.revisions();
 
 /** The first revision. A server speaks all of {@link SUPPORTED_PROTOCOL_VERSIONS} at once. */

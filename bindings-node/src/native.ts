@@ -40,6 +40,8 @@ export enum EventType {
   Drained,
   WakeIn,
   Finished,
+  FetchKeys,
+  Log,
 }
 
 export interface Inputs {
@@ -72,6 +74,8 @@ export type EngineEvent =
   | [type: EventType.Connected | EventType.Disconnected, connection: Connection]
   | [type: EventType.Diagnostic, message: string, call?: number, reference?: string]
   | [type: EventType.Drained | EventType.Finished]
+  | [type: EventType.FetchKeys, url: string]
+  | [type: EventType.Log, line: string]
   | [type: EventType.WakeIn, delay: number];
 
 export interface Settings {
@@ -80,6 +84,16 @@ export interface Settings {
   port: number;
   logToStderr: boolean;
   exitOnClose: boolean;
+  maxConnections: number;
+  cert?: string;
+  key?: string;
+}
+
+/** How a request came to JavaScript. */
+export interface Arrival {
+  peer?: string;
+  ownStream?: { messagePath: string; sessionId: string };
+  mount?: { isLoopback: boolean; isSecure: boolean };
 }
 
 export interface Engine {
@@ -106,17 +120,15 @@ export interface Engine {
   sendSseEvent(sessionId: string | null, name: string, data: string): number;
   setAuth(auth: string): void;
   authenticated(io: number, verdict: string): void;
+  keysFetched(url: string, isDocument: boolean, text: string): void;
+  enableMiddleware(): void;
+  servesPath(path: string): boolean;
+  metrics(): string;
   shutdown(): void;
 
   handleMessage(message: string): number;
   openStream(): number;
-  openHttp(
-    method: string,
-    target: string,
-    headers: string[],
-    peer?: string,
-    messagePath?: string,
-  ): number;
+  openHttp(method: string, target: string, headers: string[], arrival: Arrival): number;
   receive(io: number, bytes: Uint8Array): void;
   receiveEnd(io: number): void;
   setWritable(io: number, writable: boolean): void;
@@ -129,7 +141,13 @@ export interface Watcher {
 
 interface Addon {
   revisions(): [latest: string, ...older: string[]];
-  Engine: new (options: string, hasMiddleware: boolean) => Engine;
+  faultRecord(
+    message: string,
+    reference: string | undefined,
+    detail: string | undefined,
+    forTerminal: boolean,
+  ): string;
+  Engine: new (options: string) => Engine;
   /** Only on Unix. */
   Watcher: new (
     descriptor: number,

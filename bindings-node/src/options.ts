@@ -15,6 +15,10 @@ export type TransportType = 'http' | 'stdio';
 /** An authenticated caller. Sessions, sealed state and rate limits belong to its `id`. */
 export interface Principal {
   id: string;
+  /** What a tool's `scopes` are checked against. */
+  scopes?: string[];
+  /** Those of its JWT. */
+  claims?: JsonObject;
   [claim: string]: unknown;
 }
 
@@ -32,7 +36,11 @@ export type AuthHandler = (request: AuthRequest) => Verdict | Promise<Verdict>;
 type Secret = string | undefined;
 
 export interface AuthSchemes {
-  bearer: { token?: Secret; tokens?: Secret[] };
+  bearer: {
+    token?: Secret;
+    tokens?: Secret[];
+    jwt?: { issuer: string; audience: string | string[]; jwksUri: string };
+  };
   'api-key': { key?: Secret; apiKey?: Secret; keys?: Secret[] };
   basic: { username: Secret; password: Secret };
   custom: { handler: AuthHandler };
@@ -57,6 +65,13 @@ export interface TransportOptions {
     | { enabled?: boolean; origins?: string[]; methods?: string[]; headers?: string[] };
   rateLimit?: boolean | { enabled?: boolean; maxRequests?: number; windowMs?: number };
   sse?: { heartbeatInterval?: number; maxConnections?: number };
+  /** The contents of PEM files. */
+  tls?: { cert: string | Uint8Array; key: string | Uint8Array };
+  /** `true` for one proxy in front, or their number. */
+  trustProxy?: boolean | number;
+  /** Serves Prometheus text at `/mcp/v1/metrics`. */
+  metrics?: boolean;
+  logLevel?: 'info' | 'warn' | 'error';
   maxMessageSize?: number;
   encoding?: 'utf-8' | 'utf8';
   exitOnClose?: boolean;
@@ -69,6 +84,28 @@ export interface Connection {
   id: string;
   kind: 'stream' | 'sse' | 'session' | 'listen';
   principal?: Principal;
+}
+
+export interface Latencies {
+  ok: number;
+  error: number;
+  cancelled: number;
+  totalMs: number;
+  maxMs: number;
+  /** A count for each of `bucketsMs`, and one for all that took longer. */
+  histogram: number[];
+}
+
+export interface Metrics {
+  /** Open now. */
+  calls: number;
+  sessions: number;
+  streams: number;
+  bucketsMs: number[];
+  methods: Record<string, Latencies>;
+  tools: Record<string, Latencies>;
+  /** HTTP requests turned away, by status. */
+  refusals: Record<string, number>;
 }
 
 export type ConnectionHook = (connection: Connection) => unknown;
@@ -88,6 +125,7 @@ export interface ServerOptions extends Partial<Implementation>, TransportOptions
   cache?: CacheOptions;
   limits?: {
     maxCalls?: number;
+    maxConnections?: number;
     maxParkedCalls?: number;
     maxSessions?: number;
     maxSubscriptions?: number;

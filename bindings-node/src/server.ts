@@ -10,7 +10,8 @@ import type {
 } from './definitions.js';
 import { prepare } from './definitions.js';
 import { asError } from './errors.js';
-import { functions, Hooks } from './hooks.js';
+import { Hooks } from './hooks.js';
+import { fetchKeys } from './keys.js';
 import type { EngineEvent, Settings } from './native.js';
 import { addon, decodeRaw, EventType, Kind } from './native.js';
 import type {
@@ -19,6 +20,8 @@ import type {
   AuthRequest,
   AuthSchemes,
   AuthType,
+  Metrics,
+  Middleware,
   ServerOptions,
 } from './options.js';
 import { flatten, toCheckedJson } from './options.js';
@@ -28,6 +31,7 @@ import type { Schema } from './schema.js';
 import { stopOnSignal } from './signals.js';
 import type { Serving } from './transports/index.js';
 import { serve } from './transports/index.js';
+import type { FetchHandler, NodeHandler } from './transports/mount.js';
 
 /** A server for every revision, on the transport that its options name. */
 export class MCPServer {
@@ -45,15 +49,18 @@ export class MCPServer {
   constructor(options: ServerOptions = {}) {
     const { tools, resources, resourceTemplates, prompts, methods, ...rest } = flatten(options);
     const { middleware, onConnect, onDisconnect, onError, ...engineOptions } = rest;
-    const layers = functions('middleware', middleware);
+
     const [auth, authHandler] = splitAuth(engineOptions.auth);
-    const engine = new addon.Engine(toCheckedJson({ ...engineOptions, auth }), layers.length > 0);
+    const engine = new addon.Engine(
+      toCheckedJson({ ...engineOptions, auth, tls: asPem(engineOptions.tls) }),
+    );
     this.#settings = engine.settings();
     this.#authHandler = authHandler;
     this.#hooks = new Hooks({ onConnect, onDisconnect, onError }, this.#settings.logToStderr);
     this.bridge = new Bridge(engine, (event, raw) => this.#handle(event, raw));
-    this.#calls = new Calls(this.bridge, layers);
+    this.#calls = new Calls(this.bridge);
 
+    for (const layer of [middleware ?? []].flat()) this.use(layer);
     for (const tool of tools ?? []) this.addTool(tool);
     for (const resource of resources ?? []) this.addResource(resource);
     for (const template of resourceTemplates ?? []) this.addResourceTemplate(template);
@@ -64,6 +71,27 @@ export class MCPServer {
   /** The `/mcp` URL, while the server listens for HTTP. */
   get url(): string | undefined {
     return this.#url;
+  }
+
+  /** Serves MCP inside a `node:http`, Express or Fastify app, under any prefix, with no `start()`. */
+  get nodeHandler(): NodeHandler {
+    return mounts().nodeHandler(this.bridge);
+  }
+
+  /** The same for Hono, and for any `(Request) => Response` server. */
+  get fetch(): FetchHandler {
+    return mounts().fetchHandler(this.bridge);
+  }
+
+  /** Counts and latencies since the server was built. */
+  metrics(): Metrics {
+    return JSON.parse(this.bridge.engine.metrics());
+  }
+
+  /** Adds middleware inside any that is there, from the next request on. */
+  use(middleware: Middleware): this {
+    this.#calls.use(middleware);
+    return this;
   }
 
   /** Starts the transport. It does nothing if that is running. */
@@ -230,6 +258,12 @@ export class MCPServer {
       case EventType.Authenticate:
         this.#authenticate(event[1], { method: event[2], url: event[3], headers: event[4] });
         break;
+      case EventType.FetchKeys:
+        fetchKeys(this.bridge, event[1]);
+        break;
+      case EventType.Log:
+        console.error('%s', event[1]);
+        break;
       case EventType.Connected:
       case EventType.Disconnected:
         this.#hooks.connectionChanged(event[1], event[0] === EventType.Connected);
@@ -275,6 +309,20 @@ function splitAuth(auth: AuthOptions | undefined): [unknown, AuthHandler?] {
   const { handler, ...rest } = auth;
   if (typeof handler !== 'function') throw new TypeError('option auth.handler must be a function');
   return [rest, handler];
+}
+
+/** Loaded only for a server that is mounted. */
+function mounts(): typeof import('./transports/mount.js') {
+  return require('./transports/mount.js');
+}
+
+/** `readFileSync` gives bytes. */
+function asPem(tls: ServerOptions['tls']): unknown {
+  const text = (pem: unknown): unknown =>
+    pem instanceof Uint8Array ? new TextDecoder().decode(pem) : pem;
+  return typeof tls === 'object' && tls
+    ? { ...tls, cert: text(tls.cert), key: text(tls.key) }
+    : tls;
 }
 
 function eventData(data: unknown): string {

@@ -80,8 +80,8 @@ test('an error that quotes a client cannot forge a log line', async (t) => {
   const printed = t.mock.method(console, 'error', () => {});
   await resultOf(() => assert.fail('a\n[mcp] forged\u001b[2J'), { logToStderr: true });
   const [, text] = printed.mock.calls[0].arguments;
-  assert.equal(text.match(/^\[mcp\]/gm).length, 1);
-  assert.ok(!text.includes('\u001b'));
+  assert.ok(!text.includes('\n') && !text.includes('\u001b'));
+  assert.match(JSON.parse(text).error, /forged/);
 });
 
 for (const [library, inputSchema] of Object.entries({

@@ -3,15 +3,17 @@
 //! Any thread may give it input. No Python code runs while its lock is held, so the lock cannot
 //! deadlock with the interpreter's, and it is free in a forked child.
 
+use std::net::IpAddr;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use chainlesschain_mcp::{
-    Builder, CallId, Driver, Engine, Event, HandlerId, HttpDriver, IoId, Kind, Millis, Options,
-    Outcome, QuestionId, RpcError, StdioDriver, Transport, now, seed,
+    Builder, CallId, Driver, Engine, Event, HandlerId, HttpDriver, HttpRequest, IoId, Kind, Millis,
+    Mount, Options, Outcome, QuestionId, RpcError, StdioDriver, Transport, now, seed,
 };
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyString};
 
 use crate::text::{self, Text};
@@ -243,6 +245,20 @@ impl PyEngine {
         self.with(|engine| engine.authenticated(IoId(io), verdict))?.map_err(failure)
     }
 
+    fn keys_fetched(&self, url: &str, is_document: bool, text: Text) -> PyResult<()> {
+        self.with(|engine| {
+            engine.keys_fetched(url, if is_document { Ok(&text) } else { Err(&text) })
+        })
+    }
+
+    fn enable_middleware(&self) -> PyResult<()> {
+        self.with(|engine| engine.set_middleware(true))
+    }
+
+    fn metrics(&self) -> PyResult<String> {
+        self.with(|engine| engine.metrics())
+    }
+
     fn shutdown(&self) -> PyResult<()> {
         self.with(Engine::shutdown)
     }
@@ -257,6 +273,39 @@ impl PyEngine {
 
     fn receive(&self, io: u64, data: &[u8]) -> PyResult<()> {
         self.with(|engine| engine.receive(IoId(io), data))
+    }
+
+    /// For a request that a framework took; `peer` and `local` are the two ends of its connection.
+    fn open_http(
+        &self,
+        method: &str,
+        target: &str,
+        headers: Vec<(PyBackedBytes, PyBackedBytes)>,
+        peer: Option<&str>,
+        local: Option<&str>,
+        is_secure: bool,
+    ) -> PyResult<u64> {
+        let head = headers
+            .iter()
+            .fold(http::Request::builder(), |head, (name, value)| head.header(&**name, &**value));
+        let [peer, local] = [peer, local].map(|address| address?.parse::<IpAddr>().ok());
+        let is_loopback = local.is_some_and(|address| address.to_canonical().is_loopback());
+        let head = head.method(method).uri(target).body(()).map_err(failure)?;
+        let request = HttpRequest {
+            head,
+            peer,
+            own_stream: None,
+            mount: Some(Mount { is_loopback, is_secure }),
+        };
+        self.with(|engine| engine.open_http(request).0)
+    }
+
+    fn receive_end(&self, io: u64) -> PyResult<()> {
+        self.with(|engine| engine.receive_end(IoId(io)))
+    }
+
+    fn set_writable(&self, io: u64, writable: bool) -> PyResult<()> {
+        self.with(|engine| engine.set_writable(IoId(io), writable))
     }
 
     fn closed(&self, io: u64) -> PyResult<()> {

@@ -56,10 +56,15 @@ pub fn deliver(event: Event, calls: &Bound<PyAny>, bridge: &Bound<PyAny>) -> PyR
             let (call, reference) = thrown_by.map(|(call, reference)| (call.0, reference)).unzip();
             calls.call_method1("on_diagnostic", (message, call, reference))
         }
-        // Only the driver serves HTTP, and it takes its own heads.
-        Event::Head { .. } => return Ok(()),
+        Event::Head { io, head } => bridge.call_method1(
+            intern!(py, "on_head"),
+            (io.0, head.status().as_u16(), joined(head.headers())),
+        ),
         Event::Write { io, bytes } => bridge.call_method1(intern!(py, "on_write"), (io.0, bytes)),
-        Event::End { io } | Event::Abort { io } => bridge.call_method1("on_end", (io.0,)),
+        Event::End { io } => bridge.call_method1(intern!(py, "on_end"), (io.0,)),
+        Event::Abort { io } => bridge.call_method1("on_abort", (io.0,)),
+        Event::FetchKeys { url } => bridge.call_method1("on_fetch_keys", (url,)),
+        Event::Log(line) => bridge.call_method1("on_log", (line,)),
         Event::Authenticate { io, head } => {
             let (method, url) = (head.method().as_str(), head.uri().to_string());
             bridge.call_method1("on_authenticate", (io.0, method, url, joined(head.headers())))

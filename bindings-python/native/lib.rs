@@ -10,6 +10,7 @@ mod waiter;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use text::Text;
 
 #[pymodule(name = "_native", gil_used = true)]
 mod native {
@@ -18,6 +19,7 @@ mod native {
         client::ClientEngine,
         engine::PyEngine,
         events::PyRequest,
+        fault_record,
         json::{dumps, loads},
         revisions,
         waiter::PyWaiter,
@@ -28,6 +30,22 @@ mod native {
 #[pyfunction]
 fn revisions() -> Vec<&'static str> {
     chainlesschain_mcp::Revision::ALL.map(|revision| revision.as_str()).to_vec()
+}
+
+#[pyfunction]
+fn fault_record(
+    message: Text,
+    reference: Option<&str>,
+    detail: Option<Text>,
+    for_terminal: bool,
+) -> String {
+    chainlesschain_mcp_core::fault_record(
+        chainlesschain_mcp::now(),
+        &message,
+        reference,
+        detail.as_deref(),
+        for_terminal,
+    )
 }
 
 fn failure(cause: impl ToString) -> PyErr {

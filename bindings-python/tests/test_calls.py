@@ -1,5 +1,6 @@
 import asyncio
 import contextvars
+import json
 import sys
 import threading
 from dataclasses import dataclass
@@ -76,7 +77,9 @@ async def test_a_logged_exception_cannot_forge_a_line(server, capsys):
         raise ValueError("a\n[mcp] forged\x1b[2J")
 
     await call(server, "fail")
-    assert "ValueError: a\n    [mcp] forged\\x1b[2J" in capsys.readouterr().err
+    (record,) = capsys.readouterr().err.splitlines()
+    assert "\x1b" not in record
+    assert "ValueError: a\n[mcp] forged" in json.loads(record)["error"]
 
 
 async def test_structured_concurrency_works_from_the_first_line(server, loop):

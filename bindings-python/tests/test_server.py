@@ -105,12 +105,20 @@ async def test_what_a_running_server_cannot_change_is_an_error(server):
     async with await server.start("http"):
         with pytest.raises(RuntimeError, match="stop it before you change its options"):
             await server.start("stdio")
-        with pytest.raises(RuntimeError, match="stop it before you add its first middleware"):
-            server.use(lambda ctx, call_next: call_next())
         with pytest.raises(RuntimeError, match="another event loop"):
             await asyncio.to_thread(asyncio.run, call(server, "any"))
         with pytest.raises(RuntimeError, match=r"await server\.serve"):
             server.run()
+
+
+async def test_middleware_can_be_added_while_it_serves(server):
+    async def answer(ctx, call_next):
+        return {"from": "middleware"}
+
+    async with await server.start("http"):
+        server.use(answer)
+        answered = await server.handle_message({"jsonrpc": "2.0", "id": 1, "method": "ping"})
+        assert answered["result"] == {"from": "middleware"}
 
 
 def test_one_server_works_on_one_loop_after_another(server):

@@ -48,6 +48,18 @@ impl Fields {
         Ok(())
     }
 
+    /// Text that no message may quote.
+    pub fn secret(&mut self, key: &'static str) -> Result<String, Error> {
+        match self.optional(key)? {
+            Some(Value::String(secret)) if !secret.is_empty() => Ok(secret),
+            _ => Err(self.unset(key)),
+        }
+    }
+
+    pub fn unset(&self, key: &str) -> Error {
+        self.error(key, "must be a string that is not empty; is its environment variable set?")
+    }
+
     /// A count, size or time, where zero would stop the server from working.
     pub fn positive<T>(&mut self, key: &'static str) -> Result<Option<T>, Error>
     where

@@ -54,6 +54,8 @@
 
 #![warn(missing_docs)]
 
+#[cfg(any(feature = "jwt", feature = "tls"))]
+mod crypto;
 mod driver;
 #[cfg(feature = "http")]
 mod http;
@@ -67,7 +69,7 @@ mod system;
 pub use self::http::HttpDriver;
 pub use chainlesschain_mcp_core::{
     Builder, Call, CallId, Connection, Engine, Error, Event, HandlerId, HttpRequest, IoId, Kind,
-    LogLevel, Millis, Options, Outcome, Principal, QuestionId, Request, Revision, RpcError,
+    LogLevel, Millis, Mount, Options, Outcome, Principal, QuestionId, Request, Revision, RpcError,
     Transport,
 };
 pub use driver::{Driver, Host};

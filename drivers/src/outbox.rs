@@ -53,6 +53,9 @@ impl Outbox {
                 Err(error) => return Err(error),
             }
         }
-        Ok(self.waiting < before)
+        match writer.flush() {
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => Err(error),
+            _ => Ok(self.waiting < before),
+        }
     }
 }

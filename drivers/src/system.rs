@@ -6,12 +6,14 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use crate::Millis;
 
-/// The time since the Unix epoch, on a clock that does not follow later changes to the system's.
+/// The time since the Unix epoch. It keeps counting when the system's clock is set back, and
+/// catches up when the machine has slept: tokens expire by it.
 pub fn now() -> Millis {
     static START: LazyLock<(Duration, Instant)> =
         LazyLock::new(|| (UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now()));
     let (since_epoch, start) = *START;
-    (since_epoch + start.elapsed()).as_millis() as Millis
+    (since_epoch + start.elapsed()).max(UNIX_EPOCH.elapsed().unwrap_or_default()).as_millis()
+        as Millis
 }
 
 /// A seed for [`Builder::build`](crate::Builder::build), from the operating system.

@@ -180,7 +180,7 @@ pub unsafe extern "C" fn ccmcp_engine_open_http(
         let head = head.body(()).map_err(|cause| CCMCP_INVALID_ARGUMENT.because(cause))?;
         let peer = Some(peer.text("peer")?).filter(|peer| !peer.is_empty()).map(str::parse);
         let peer = peer.transpose().map_err(|cause| CCMCP_INVALID_ARGUMENT.because(cause))?;
-        out.write(engine.open_http(HttpRequest { head, peer, message_path: None }).0);
+        out.write(engine.open_http(HttpRequest { head, peer, ..HttpRequest::default() }).0);
         Ok(())
     })
 }
@@ -246,6 +246,34 @@ pub extern "C" fn ccmcp_engine_authenticated(
         let verdict = verdict.json("verdict");
         engine.authenticated(IoId(io), verdict.as_deref().unwrap_or("false"))?;
         verdict.map(drop)
+    })
+}
+
+/// Answers CCMCP_EVENT_FETCH_KEYS for `url`: `text` is the body of a 200 response or, with
+/// `is_error`, what went wrong.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_engine_keys_fetched(
+    engine: Option<&ccmcp_engine>,
+    url: ccmcp_str,
+    is_error: bool,
+    text: ccmcp_str,
+) -> ccmcp_result {
+    with(engine, |engine| {
+        let text = text.text("text")?;
+        engine.keys_fetched(url.text("url")?, if is_error { Err(text) } else { Ok(text) });
+        Ok(())
+    })
+}
+
+/// As ccmcp_server_metrics.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_engine_metrics(
+    engine: Option<&ccmcp_engine>,
+    metrics: Option<&mut MaybeUninit<ccmcp_string>>,
+) -> ccmcp_result {
+    with(engine, |engine| {
+        required("metrics", metrics)?.write(engine.metrics().into());
+        Ok(())
     })
 }
 

@@ -48,6 +48,10 @@ pub enum ccmcp_event_type {
     CCMCP_EVENT_DIAGNOSTIC = 11,
     /// ccmcp_engine_shutdown has finished.
     CCMCP_EVENT_DRAINED = 12,
+    /// GET the URL in `data`, following no redirect, and call ccmcp_engine_keys_fetched.
+    CCMCP_EVENT_FETCH_KEYS = 13,
+    /// `data` is a record for your log: one line of JSON.
+    CCMCP_EVENT_LOG = 14,
 }
 
 /// Work for you. Members that its type does not use are zero or empty. What it points to is the
@@ -154,6 +158,8 @@ impl Lent {
                 call: thrown_by.map_or(0, |(call, _)| call.0),
                 ..self.with(CCMCP_EVENT_DIAGNOSTIC, message)
             },
+            Event::FetchKeys { url } => self.with(CCMCP_EVENT_FETCH_KEYS, url),
+            Event::Log(line) => self.with(CCMCP_EVENT_LOG, line),
             Event::Drained => self.with(CCMCP_EVENT_DRAINED, ""),
             Event::Intercept { .. } | Event::Proceeded { .. } => {
                 unreachable!("a bare engine is built without middleware")

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::calls::{self, Data, Duty, ccmcp_handler};
 use crate::result::*;
-use crate::text::ccmcp_str;
+use crate::text::{ccmcp_str, ccmcp_string};
 use crate::values::*;
 
 /// A server that does its own I/O, on stdio or HTTP. It starts no thread, except one to read a
@@ -261,4 +261,16 @@ pub extern "C" fn ccmcp_server_set_auth(
     auth: ccmcp_str,
 ) -> ccmcp_result {
     with(server, |server| Ok(server.set_auth(auth.parse::<Value>("auth")?)?))
+}
+
+/// Gives counts and latencies by method and tool, as JSON. Any thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_server_metrics(
+    server: Option<&ccmcp_server>,
+    metrics: Option<&mut MaybeUninit<ccmcp_string>>,
+) -> ccmcp_result {
+    with(server, |server| {
+        required("metrics", metrics)?.write(server.metrics().to_string().into());
+        Ok(())
+    })
 }

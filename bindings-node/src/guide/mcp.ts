@@ -72,23 +72,16 @@ interface Entry {
 }
 
 export class McpServer {
-  readonly #options: ServerOptions;
+  /** The server underneath, for all that this class does not offer. */
+  readonly server: MCPServer;
   readonly #entries = new Set<Entry>();
   readonly #closings = new Set<Promise<void>>();
-  #server: MCPServer;
-  #isInUse = false;
+
   #listsTemplates = false;
 
   constructor(info: Implementation, { capabilities, ...options }: McpServerOptions = {}) {
     const extensions = capabilities?.extensions as ServerOptions['extensions'];
-    this.#options = { ...info, extensions, ...options, transport: 'stdio' };
-    this.#server = new MCPServer(this.#options);
-  }
-
-  /** The server underneath, for all that this class does not offer. */
-  get server(): MCPServer {
-    this.#isInUse = true;
-    return this.#server;
+    this.server = new MCPServer({ ...info, extensions, ...options, transport: 'stdio' });
   }
 
   /** @internal */
@@ -124,7 +117,7 @@ export class McpServer {
 
   /** Lets running calls finish, then closes every transport. */
   async close(): Promise<void> {
-    await this.#server.stop();
+    await this.server.stop();
     await Promise.all(this.#closings);
   }
 
@@ -286,32 +279,27 @@ export class McpServer {
     });
   }
 
-  /** This takes middleware, which slows every request, and which a server only gets when built. */
+  /** This takes middleware, which slows every request, so it waits until it is needed. */
   #startListingTemplates(): void {
     if (this.#listsTemplates) return;
-    if (this.#isInUse) {
-      throw new Error('Register the first ResourceTemplate that has `list` before connecting');
-    }
     const addListed: Middleware = async (ctx, next) => {
       const page = await next();
       if (ctx.method !== 'resources/list' || page.nextCursor !== undefined) return undefined;
       const listed = await Promise.all(Array.from(this.#entries, ({ list }) => list?.(ctx) ?? []));
       return { ...page, resources: [page.resources, ...listed].flat() };
     };
-    const middleware = [...(this.#options.middleware ?? []), addListed];
-    this.#server = new MCPServer({ ...this.#options, middleware });
+    this.server.use(addListed);
     this.#listsTemplates = true;
-    for (const entry of this.#entries) entry.add(this.#server);
   }
 
   #register(entry: Entry): Registered {
     const entries = this.#entries;
     const enable = (): void => {
-      if (!entries.has(entry)) entry.add(this.#server);
+      if (!entries.has(entry)) entry.add(this.server);
       entries.add(entry);
     };
     const disable = (): void => {
-      if (entries.delete(entry)) entry.remove(this.#server);
+      if (entries.delete(entry)) entry.remove(this.server);
     };
     enable();
     return {

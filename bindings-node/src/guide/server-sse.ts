@@ -5,11 +5,8 @@ import type { MCPServer } from '../server.js';
 import { exchange } from '../transports/node-http.js';
 import { ServerTransport } from './server-transport.js';
 
-/**
- * Programs file a transport under its `sessionId` before they connect it, which is before the
- * engine has made one. So clients see the transport's id, and this gives the engine's.
- */
-const sessions = new Map<string, { bridge: Bridge; engineId: string }>();
+/** A program may pass a POST to any transport, so each must find the server that it is for. */
+const servers = new Map<string, Bridge>();
 
 /** One client's HTTP+SSE stream of 2024-11-05, on a response of your own HTTP server. */
 export class SSEServerTransport extends ServerTransport {
@@ -33,18 +30,14 @@ export class SSEServerTransport extends ServerTransport {
     this.#bridge = bridge;
     const response = this.#response;
     if (response.destroyed) return this.onclose?.();
+    servers.set(this.sessionId, bridge);
     response.once('close', () => {
-      sessions.delete(this.sessionId);
+      servers.delete(this.sessionId);
       this.onclose?.();
     });
     exchange(bridge, response.req, response, {
       target: '/mcp/v1/sse',
-      messagePath: this.#endpoint,
-      editFirstWrite: (event) =>
-        event.replace(/(?<=^data: .*[?&]sessionId=)[^&\n]+$/m, (engineId) => {
-          sessions.set(this.sessionId, { bridge, engineId });
-          return this.sessionId;
-        }),
+      ownStream: { messagePath: this.#endpoint, sessionId: this.sessionId },
     });
   }
 
@@ -58,12 +51,10 @@ export class SSEServerTransport extends ServerTransport {
     parsedBody?: unknown,
   ): Promise<void> {
     if (!this.#bridge) throw new Error('The transport is not connected');
-    const query = new URLSearchParams(request.url?.split('?')[1]);
+    const sessionId = new URLSearchParams(request.url?.split('?')[1]).get('sessionId') ?? '';
     // The engine refuses an id that it does not know.
-    const { bridge = this.#bridge, engineId = 'unknown' } =
-      sessions.get(query.get('sessionId') ?? '') ?? {};
-    exchange(bridge, request, response, {
-      target: `/mcp/v1/message?sessionId=${engineId}`,
+    exchange(servers.get(sessionId) ?? this.#bridge, request, response, {
+      target: `/mcp/v1/message?sessionId=${encodeURIComponent(sessionId)}`,
       body: parsedBody,
     });
     if (!response.destroyed) await new Promise((resolve) => response.once('close', resolve));

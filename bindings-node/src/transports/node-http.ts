@@ -2,10 +2,9 @@
 
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Bridge } from '../bridge.js';
-import type { Settings } from '../native.js';
+import type { Arrival, Settings } from '../native.js';
 import type { Serving } from './index.js';
 import { writeWithBackPressure } from './writable.js';
 
@@ -13,9 +12,14 @@ import { writeWithBackPressure } from './writable.js';
 const LIMITS = { maxHeaderSize: 32 << 10, headersTimeout: 30_000, keepAliveTimeout: 75_000 };
 const LAST_WRITE_TIMEOUT_MS = 2000;
 
-export async function listen(bridge: Bridge, { host, port }: Settings): Promise<Serving> {
-  const server = createServer(LIMITS, (request, response) => exchange(bridge, request, response));
-  await once(server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening');
+export async function listen(bridge: Bridge, settings: Settings): Promise<Serving> {
+  const { host, port, cert, key } = settings;
+  const server = cert
+    ? (await import('node:https')).createServer({ ...LIMITS, cert, key })
+    : (await import('node:http')).createServer(LIMITS);
+  server.maxConnections = settings.maxConnections;
+  server.on('request', (request, response) => exchange(bridge, request, response));
+  await once(server.listen(port, host), 'listening');
   return {
     port: (server.address() as AddressInfo).port,
     finished: new Promise((resolve) => server.once('close', resolve)),
@@ -27,14 +31,11 @@ export async function listen(bridge: Bridge, { host, port }: Settings): Promise<
 }
 
 /** For a request that another program's router has taken. */
-export interface Routing {
+export interface Routing extends Omit<Arrival, 'peer'> {
   /** The engine's route that serves it, in place of its own URL. */
   target?: string;
-  /** Where a 2024-11-05 stream tells its client to post. */
-  messagePath?: string;
   /** What a body parser has made of the body, if that is not `request.body`. */
   body?: unknown;
-  editFirstWrite?(bytes: string): string;
 }
 
 /** Has the engine serve one request. */
@@ -42,19 +43,23 @@ export function exchange(
   bridge: Bridge,
   request: IncomingMessage & { body?: unknown },
   response: ServerResponse,
-  { target = request.url ?? '', messagePath, body = request.body, editFirstWrite }: Routing = {},
+  { target = request.url ?? '', body = request.body, ...arrival }: Routing = {},
 ): void {
+  if (response.destroyed) return;
   const { method = '', rawHeaders, socket } = request;
+  const headers = request.readableEnded ? withoutEncoding(rawHeaders) : rawHeaders;
   let io: number;
   try {
-    io = bridge.engine.openHttp(method, target, rawHeaders, socket.remoteAddress, messagePath);
+    io = bridge.engine.openHttp(method, target, headers, {
+      ...arrival,
+      peer: socket.remoteAddress,
+    });
   } catch {
     // Node's parser lets through some targets that are not URIs.
     response.writeHead(400).end();
     return;
   }
   const write = writeWithBackPressure(bridge, io, response);
-  let edit = editFirstWrite;
   bridge.connect(io, {
     head(status, headers) {
       response.writeHead(status, headers);
@@ -62,8 +67,7 @@ export function exchange(
     },
     write(bytes) {
       // The program that owns the response may have ended it.
-      if (!response.writableEnded) write(edit ? edit(bytes) : bytes);
-      edit = undefined;
+      if (!response.writableEnded) write(bytes);
     },
     end: () => response.end(),
     abort: () => response.destroy(),
@@ -76,6 +80,11 @@ export function exchange(
   }
   request.on('data', (chunk: Buffer) => bridge.engine.receive(io, chunk));
   request.on('end', () => bridge.engine.receiveEnd(io));
+}
+
+/** A body parser has already inflated the body. */
+function withoutEncoding(headers: string[]): string[] {
+  return headers.filter((_, at) => headers[at - (at % 2)]?.toLowerCase() !== 'content-encoding');
 }
 
 function bytesOf(body: unknown): Uint8Array {

@@ -1,5 +1,5 @@
 // Only compiled: each expected error proves that a type was inferred rather than `any`.
-import { createServer, inputRequired, MCPServerBuilder } from '@chainlesschain/mcp-sdk';
+import { createServer, inputRequired, MCPServerBuilder, tracing } from '@chainlesschain/mcp-sdk';
 import { type } from 'arktype';
 import * as valibot from 'valibot';
 import { z } from 'zod';
@@ -39,3 +39,10 @@ new MCPServerBuilder()
   .auth('api-key', { token: '' });
 
 createServer({ tools: [{ name: 'options', handler: ({ anything }) => anything }] });
+
+// The real API and the real frameworks fit the structural types.
+const mounted = createServer().use(tracing(await import('@opentelemetry/api')));
+(await import('express')).default().use('/api', mounted.nodeHandler);
+(await import('fastify')).fastify().all('/api/*', mounted.nodeHandler);
+new (await import('hono')).Hono().all('/api/*', mounted.fetch);
+(await import('node:http')).createServer(mounted.nodeHandler);

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from ._calls import Calls, Handler
 from ._hooks import Background, Hooks
 from ._native import Engine, dumps, loads
 from ._watch import watch
-from ._workers import settle
+from ._workers import as_async, settle
 
 
 class Link(NamedTuple):
@@ -18,6 +19,8 @@ class Link(NamedTuple):
 
     write: Callable[[bytes], object]
     end: Callable[[], object]
+    head: Callable[[int, list[tuple[str, str]]], object] | None = None
+    abort: Callable[[], object] | None = None
 
 
 class Bridge:
@@ -95,6 +98,10 @@ class Bridge:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(delay_ms / 1000, self._read, True)
 
+    def on_head(self, io: int, status: int, headers: list[tuple[str, str]]) -> None:
+        if (link := self.links.get(io)) and link.head:
+            link.head(status, headers)
+
     def on_write(self, io: int, data: bytes) -> None:
         if link := self.links.get(io):
             link.write(data)
@@ -102,6 +109,25 @@ class Bridge:
     def on_end(self, io: int) -> None:
         if link := self.links.pop(io, None):
             link.end()
+
+    def on_abort(self, io: int) -> None:
+        if link := self.links.pop(io, None):
+            (link.abort or link.end)()
+
+    def on_log(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
+
+    def on_fetch_keys(self, url: str) -> None:
+        self.background.start(self._fetch_keys(url))
+
+    async def _fetch_keys(self, url: str) -> None:
+        from ._keys import fetch
+
+        try:
+            self.engine.keys_fetched(url, True, await as_async(fetch, thread=True)(url))
+        except Exception as error:
+            self.engine.keys_fetched(url, False, str(error))
+        self.flush_soon()
 
     def on_connection(self, connection: str, is_open: bool) -> None:
         self.background.connection_changed(loads(connection), is_open)

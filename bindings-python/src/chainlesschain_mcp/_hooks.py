@@ -1,12 +1,12 @@
 """Calls the user's hooks. A hook that fails is reported, and the server carries on."""
 
 import asyncio
-import re
 import sys
 import traceback
 from collections.abc import Coroutine
 from typing import Any
 
+from ._native import fault_record
 from ._workers import AsyncFunction
 
 #: How long `stop()` waits for hooks, and for cancelled handlers that are cleaning up.
@@ -62,19 +62,18 @@ class Background:
             try:
                 await hook(RuntimeError(summary) if error is None else error, details)
             except Exception as failure:
-                self.print(summary, error)
+                self.print(summary, error, reference)
                 self.print("on_error failed", failure)
 
         if not self._hooks.on_error:
-            self.print(summary, error)
+            self.print(summary, error, reference)
         for hook in self._hooks.on_error:
             self.start(run(hook))
 
-    def print(self, summary: str, error: BaseException | None = None) -> None:
-        """An error may quote a peer, so no line starts at the margin or moves the cursor."""
-        if not self._log_to_stderr:
-            return
-        trace = "" if error is None else "".join(traceback.format_exception(error))
-        text = f"{summary}\n{trace}".rstrip()
-        text = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda control: ascii(control[0])[1:-1], text)
-        print("[mcp]", text.replace("\n", "\n    "), file=sys.stderr, flush=True)
+    def print(
+        self, summary: str, error: BaseException | None, reference: str | None = None
+    ) -> None:
+        if self._log_to_stderr:
+            trace = None if error is None else "".join(traceback.format_exception(error)).rstrip()
+            record = fault_record(summary, reference, trace, sys.stderr.isatty())
+            print(record, file=sys.stderr, flush=True)

@@ -1,12 +1,15 @@
 """A server's options and its life, from start to stop."""
 
 import asyncio
+import contextvars
 import os
+import sys
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeVar, Unpack
 
 from . import _process
+from ._asgi import AsgiApp
 from ._bridge import Bridge, Link
 from ._catalog import Catalog
 from ._hooks import Hooks
@@ -57,10 +60,9 @@ class MCPServer(Catalog):
 
     def use(self, middleware: _Middleware) -> _Middleware:
         """Adds middleware, which sees every request and its result. The first is outermost."""
-        layer = as_async(middleware, thread=False)
-        if not self._hooks.middleware:
-            self._retire("add its first middleware")
-        self._hooks.middleware.append(layer)
+        self._hooks.middleware.append(as_async(middleware, thread=False))
+        if self._current:
+            self._current.engine.enable_middleware()
         return middleware
 
     def on_connect(self, hook: _ConnectionHook) -> _ConnectionHook:
@@ -81,13 +83,23 @@ class MCPServer(Catalog):
         """The `/mcp` URL, while the server listens for HTTP."""
         return self._url
 
+    def asgi_app(self) -> AsgiApp:
+        """Serves MCP inside a FastAPI or Starlette app, under any prefix, with no `start`."""
+        # Handlers must not inherit the context variables of whichever request came first.
+        return AsgiApp(lambda: contextvars.Context().run(self._join_loop), self.stop)
+
+    def metrics(self) -> JsonObject:
+        """Counts and latencies by method and tool."""
+        metrics: JsonObject = loads(self._bridge.engine.metrics())
+        return metrics
+
     def run(self, transport: Transport | None = None, **options: Unpack[TransportOptions]) -> None:
         """Serves on a new event loop, until Ctrl-C, SIGTERM or the stdio client's leaving."""
 
         async def serve() -> None:
             await self.start(transport, **options)
-            if self._url:
-                self._bridge.background.print(f"Serving at {self._url}")
+            if self._url and self._bridge.engine.log_to_stderr:
+                print(f"Serving at {self._url}", file=sys.stderr, flush=True)
             await self.serve()
 
         _process.run(serve)

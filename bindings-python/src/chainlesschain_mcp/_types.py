@@ -31,6 +31,12 @@ class TransportOptions(TypedDict, total=False):
     cors: bool | Mapping[str, Any]
     rate_limit: bool | Mapping[str, Any]
     sse: Mapping[str, int]
+    #: `cert` and `key`: the contents of PEM files.
+    tls: Mapping[str, str]
+    #: `True` for one proxy in front, or their number.
+    trust_proxy: bool | int
+    metrics: bool
+    log_level: Literal["info", "warn", "error"]
     max_message_size: int
     exit_on_close: bool
     log_to_stderr: bool
@@ -71,6 +77,8 @@ class _Described(MethodOptions, total=False):
 
 
 class ToolOptions(_Described, total=False):
+    #: What a token or a custom principal must have to call it.
+    scopes: Sequence[str]
     annotations: Mapping[str, Any]
     #: JSON Schema to use instead of the parameters' hints. The arguments then stay JSON values.
     input_schema: Mapping[str, Any]

@@ -8,7 +8,7 @@ use super::limits::MAX_BATCH;
 use super::link::{Answer, Batch, BatchId, Route};
 use super::logging::LogLevel;
 use super::request::{Method, Request};
-use super::session::{Handshake, SessionId, SessionKind};
+use super::session::{Handshake, SessionId};
 use super::{Engine, Principal};
 use crate::json::{self, Object};
 use crate::message::{self, Envelope, Message, meta};
@@ -21,13 +21,14 @@ pub(super) struct Sender<'a> {
     pub route: Route,
     pub session: Option<SessionId>,
     pub principal: Option<Principal>,
+    pub is_guarded: bool,
     /// Only for Streamable HTTP, whose headers are part of the protocol.
     pub headers: Option<&'a HeaderMap>,
 }
 
 impl Sender<'_> {
     pub fn new(route: Route) -> Self {
-        Self { route, session: None, principal: None, headers: None }
+        Self { route, session: None, principal: None, is_guarded: false, headers: None }
     }
 
     fn version_header(&self) -> Option<&str> {
@@ -89,7 +90,7 @@ impl Engine {
     ) -> Result<(), RpcError> {
         let revision = self.revision_for(envelope, sender)?;
         let mut request = Request::new(id, envelope, revision);
-        request.principal = sender.principal.clone();
+        (request.principal, request.is_guarded) = (sender.principal.clone(), sender.is_guarded);
         let mut session = sender.session;
         if revision.is_modern() {
             request.log_level = check_modern_meta(envelope)?;
@@ -160,14 +161,7 @@ impl Engine {
         }
         let mut id = sender.session;
         if id.is_none() && sender.headers.is_some() {
-            self.check_room_for_session()?;
-            let opened = self.open_session(
-                SessionKind::Streamable,
-                sender.route.link,
-                sender.principal.clone(),
-            );
-            self.announce_session(sender.route.link, opened);
-            id = Some(opened);
+            id = Some(self.open_streamable_session(sender.route.link, sender.principal.clone())?);
         }
         if let Some(session) = id.and_then(|id| self.sessions.get_mut(&id)) {
             session.handshake = Some(Arc::new(handshake));

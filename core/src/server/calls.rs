@@ -8,6 +8,7 @@ use rand_chacha::rand_core::Rng;
 use super::asking::Asking;
 use super::definition::Definition;
 use super::link::{Answer, Route};
+use super::metrics::Ending;
 use super::middleware::Interception;
 use super::request::Method;
 use super::results::{self, Reply, Unfit};
@@ -27,6 +28,7 @@ pub(super) struct OpenCall {
     pub interception: Option<Box<Interception>>,
     pub asking: Option<Box<Asking>>,
     pub last_progress: f64,
+    pub started: Millis,
     pub deadline: Option<Millis>,
 }
 
@@ -69,6 +71,7 @@ impl Engine {
             interception: None,
             asking,
             last_progress: f64::NEG_INFINITY,
+            started: self.now,
             deadline: None,
         };
         self.calls.insert(id, call);
@@ -169,6 +172,12 @@ impl Engine {
         self.drop_questions(id);
         let Some(call) = self.calls.remove(&id) else { return };
         self.move_timer(Timer::Call(id), call.deadline, None);
+        let ending = match &result {
+            Some(Ok(reply)) if !reply.is_error() => Ending::Ok,
+            Some(_) => Ending::Error,
+            None => Ending::Cancelled,
+        };
+        self.account_for_call(&call, ending);
         if call.is_running || call.interception.is_some() {
             self.emit(Event::Cancel { call: id, reason });
         }

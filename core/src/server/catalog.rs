@@ -68,6 +68,9 @@ impl Engine {
         let shelf = &mut self.catalog.0[kind as usize];
         let (position, definition) = shelf.by_key.remove(key)?;
         shelf.by_position.remove(&position);
+        if kind == Kind::Tool {
+            self.metrics.tools.forget(key);
+        }
         self.list_changed(kind);
         Some(definition.handler)
     }

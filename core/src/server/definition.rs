@@ -22,6 +22,7 @@ type Members = Map<String, Value>;
 ///
 /// - `timeoutMs`: how long the handler may run, not counting waits for answers.
 /// - `generated`: the keys of schemas that a library made, which are tidied for clients.
+/// - `scopes` (tools): what a principal must have to call it.
 /// - `complete` (templates, prompts): the names of the arguments that have completers.
 /// - `cache` (resources, templates): `{ ttlMs, scope }`.
 /// - `allowTraversal` (templates): accept variables that hold `..` or an absolute path.
@@ -65,6 +66,7 @@ pub(super) struct Definition {
     pub timeout: Option<Millis>,
     pub input: Option<Schema>,
     pub output: Option<Schema>,
+    pub scopes: Vec<String>,
     pub mirrored: Vec<MirroredArgument>,
     pub template: Option<UriTemplate>,
     pub allows_traversal: bool,
@@ -89,6 +91,7 @@ impl Definition {
             timeout: fields.positive("timeoutMs")?,
             input: None,
             output: None,
+            scopes: Vec::new(),
             mirrored: Vec::new(),
             template: None,
             allows_traversal: false,
@@ -166,6 +169,16 @@ impl Reader<'_> {
     fn tool(&mut self) -> Result<(), Error> {
         self.descriptive_members()?;
         self.fields.copy::<Members>("annotations", &mut self.definition.listing)?;
+        self.definition.scopes = self.fields.optional("scopes")?.unwrap_or_default();
+        let is_scope = |scope: &String| {
+            !scope.is_empty()
+                && scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+        };
+        if !self.definition.scopes.iter().all(is_scope) {
+            return Err(self
+                .fields
+                .error("scopes", "must be ASCII words, without quotes or backslashes"));
+        }
         let input = self.input_schema()?.unwrap_or_else(|| json!({ "type": "object" }));
         self.definition.input = Some(self.compile_input(input.clone())?);
         self.definition.mirrored = MirroredArgument::declared_in(&input).map_err(|problem| {

@@ -79,6 +79,9 @@ impl Engine {
 
     fn checked(&self, kind: Kind, request: &Request) -> Result<Step, RpcError> {
         let definition = self.catalog.find(kind, &request.target()?)?;
+        if request.is_guarded {
+            Self::check_scopes(definition, request.principal())?;
+        }
         if !json::is_object(request.arguments()) {
             return Err(RpcError::invalid_params("params.arguments must be an object"));
         }

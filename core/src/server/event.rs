@@ -36,6 +36,8 @@ pub enum Event {
     Abort { io: IoId },
     /// Run custom auth, then call [`authenticated`](super::Engine::authenticated).
     Authenticate { io: IoId, head: Box<http::Request<()>> },
+    /// GET this URL, following no redirect, then call [`keys_fetched`](super::Engine::keys_fetched).
+    FetchKeys { url: String },
     /// Run a handler, then call [`complete`](super::Engine::complete).
     Call(Call),
     /// Run middleware, which may [`proceed`](super::Engine::proceed) and must
@@ -51,9 +53,11 @@ pub enum Event {
     Connected(Connection),
     /// What `Connected` announced has ended.
     Disconnected(Connection),
-    /// A fault for the operator's log. For an exception, `thrown_by` has its call and the
-    /// reference that the client was given.
+    /// A fault for an error hook, or else for [`fault_record`](super::fault_record). For an
+    /// exception, `thrown_by` has its call and the reference that the client was given.
     Diagnostic { message: String, thrown_by: Option<(CallId, String)> },
+    /// Write this line to standard error.
+    Log(String),
     /// [`shutdown`](super::Engine::shutdown) has finished.
     Drained,
 }

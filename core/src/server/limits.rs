@@ -17,6 +17,9 @@ pub(crate) const MAX_BAD_LINES: u32 = 100;
 /// Output for one client that has stopped reading, and for all such clients together.
 pub(crate) const MAX_BACKLOG_EACH: usize = 16 << 20;
 pub(crate) const MAX_BACKLOG: usize = 256 << 20;
+/// Request bodies that are still arriving, all together. Small ones are always taken.
+pub(crate) const MAX_ARRIVING: usize = 256 << 20;
+pub(crate) const SMALL_BODY: usize = 16 << 10;
 /// Events kept for clients that resume a stream.
 pub(crate) const MAX_REPLAY_SIZE: usize = 32 << 20;
 pub(crate) const MAX_REPLAY_AGE: Millis = 5 * 60_000;

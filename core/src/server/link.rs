@@ -128,6 +128,9 @@ impl Engine {
     pub(super) fn remove_link(&mut self, id: IoId) -> Option<Link> {
         self.detach(id);
         let link = self.links.remove(&id)?;
+        if let LinkKind::Http(exchange) = &link.kind {
+            self.http.forget_exchange(exchange);
+        }
         if let Some(session) = link.session.and_then(|session| self.sessions.get_mut(&session)) {
             session.standing.retain(|standing| *standing != id);
         }

@@ -12,6 +12,10 @@ pub(super) struct Interception {
 }
 
 impl Engine {
+    /// As [`Builder::middleware`](super::Builder::middleware), from the next request on.
+    pub fn set_middleware(&mut self, enabled: bool) {
+        self.host.has_middleware = enabled;
+    }
     pub(super) fn intercept(&mut self, id: CallId) {
         let Some(call) = self.calls.get_mut(&id) else { return };
         call.interception = Some(Box::default());

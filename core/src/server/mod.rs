@@ -14,9 +14,11 @@ mod dispatch;
 mod event;
 mod http;
 mod identity;
+mod journal;
 mod limits;
 mod link;
 mod logging;
+mod metrics;
 mod middleware;
 mod options;
 mod request;
@@ -34,13 +36,14 @@ use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rustc_hash::FxHashMap;
 
-pub use self::http::{HttpRequest, Principal};
+pub use self::http::{HttpRequest, Mount, OwnStream, Principal};
 use crate::Millis;
 pub use builder::Builder;
 pub use definition::Kind;
 pub use event::{Call, CallId, Connection, Event, HandlerId, IoId, Outcome, QuestionId};
+pub use journal::fault_record;
 pub use logging::LogLevel;
-pub use options::{Options, Transport};
+pub use options::{Options, Tls, Transport};
 pub use request::Request;
 use session::SessionId;
 
@@ -72,6 +75,8 @@ pub struct Engine {
     calls: FxHashMap<CallId, calls::OpenCall>,
     questions: asking::State,
     subscriptions: subscriptions::Subscriptions,
+    metrics: metrics::Metrics,
+    throttle: journal::Throttle,
     /// Set during a shutdown: when the calls that are left will be cancelled.
     shutdown_deadline: Option<Millis>,
 }
@@ -81,6 +86,7 @@ enum Timer {
     Call(CallId),
     Session(SessionId),
     Heartbeat,
+    Keys,
     Shutdown,
 }
 
@@ -107,6 +113,8 @@ impl Engine {
             calls: Default::default(),
             questions: asking::State::new(&mut random),
             subscriptions: Default::default(),
+            metrics: Default::default(),
+            throttle: Default::default(),
             shutdown_deadline: None,
             random,
         }
@@ -144,6 +152,7 @@ impl Engine {
                 Timer::Call(call) => self.call_ran_out_of_time(call),
                 Timer::Session(session) => self.session_ran_out_of_time(session),
                 Timer::Heartbeat => self.send_heartbeats(),
+                Timer::Keys => self.key_deadline_passed(),
                 Timer::Shutdown => self.cancel_remaining_calls(),
             }
         }

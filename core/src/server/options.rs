@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::http::{Auth, Cors, RateLimit};
+use super::journal::Level;
 use super::limits::Limits;
 use super::results::CacheHints;
 use crate::fields::Fields;
@@ -22,6 +23,14 @@ pub enum Transport {
     Http,
 }
 
+/// A certificate chain and its private key, in PEM.
+pub struct Tls {
+    /// The server's certificate, followed by any intermediate ones.
+    pub cert: String,
+    /// Its key, unencrypted.
+    pub key: String,
+}
+
 /// A server's checked options. The public ones are for its driver or binding to act on.
 pub struct Options {
     /// The transport to start.
@@ -30,6 +39,10 @@ pub struct Options {
     pub host: String,
     /// The port to listen on; 0 takes a free one.
     pub port: u16,
+    /// Set if the server is to speak HTTPS.
+    pub tls: Option<Tls>,
+    /// Past this many open connections, new ones wait.
+    pub max_connections: usize,
     /// Whether diagnostics that no hook takes are printed.
     pub log_to_stderr: bool,
     /// Whether the process exits once the stdio client has gone.
@@ -42,7 +55,10 @@ pub struct Options {
     pub(crate) max_message_size: usize,
     pub(crate) expose_errors: bool,
     pub(crate) cache: CacheHints,
-    /// `None` accepts any `Host`.
+    pub(crate) log_level: Level,
+    pub(crate) serves_metrics: bool,
+    /// How many proxies stand in front, each adding to the forwarded headers.
+    pub(crate) trusted_proxies: usize,
     pub(crate) allowed_hosts: Option<Vec<String>>,
     pub(crate) cors: Option<Cors>,
     pub(crate) auth: Option<Auth>,
@@ -59,9 +75,9 @@ impl Options {
         fields.flatten("transport");
         let host: Option<String> = fields.optional("host")?;
         let host = host.as_deref().unwrap_or("127.0.0.1").trim_matches(['[', ']']).to_owned();
-        let loopback_names = || ["localhost", "127.0.0.1", "::1", &host].map(String::from).to_vec();
+        let mut limits = fields.section("limits")?;
         let mut sse = fields.section("sse")?;
-        let options = Self {
+        let mut options = Self {
             info: read_info(&mut fields)?,
             transport: fields.optional("transport")?.unwrap_or_default(),
             port: fields.optional("port")?.unwrap_or(3000),
@@ -73,16 +89,23 @@ impl Options {
             max_message_size: fields.positive("maxMessageSize")?.unwrap_or(10 << 20),
             expose_errors: fields.optional("exposeErrors")?.unwrap_or(false),
             cache: CacheHints::read(fields.section("cache")?)?,
-            allowed_hosts: (fields.optional("allowedHosts")?)
-                .or_else(|| is_loopback(&host).then(loopback_names)),
+            allowed_hosts: fields.optional("allowedHosts")?,
+            log_level: fields.optional("logLevel")?.unwrap_or_default(),
+            serves_metrics: fields.optional("metrics")?.unwrap_or(false),
+            trusted_proxies: read_trusted_proxies(&mut fields)?,
+            tls: read_tls(&mut fields)?,
+            max_connections: limits.positive("maxConnections")?.unwrap_or(50_000),
             cors: Cors::read(&mut fields)?,
-            auth: fields.optional("auth")?.map(|auth| Auth::read(auth, &host)).transpose()?,
+            auth: None,
             rate_limit: RateLimit::read(&mut fields)?,
             heartbeat_interval: sse.positive("heartbeatInterval")?.unwrap_or(30_000),
             max_standing_streams: sse.positive("maxConnections")?.unwrap_or(50),
-            limits: Limits::read(fields.section("limits")?)?,
+            limits: Limits::read(limits)?,
             host,
         };
+        let is_private = options.is_private();
+        options.auth =
+            fields.optional("auth")?.map(|auth| Auth::read(auth, is_private)).transpose()?;
         let encoding: Option<String> = fields.optional("encoding")?;
         let allow_unauthenticated = fields.optional("allowUnauthenticated")?.unwrap_or(false);
         sse.finish()?;
@@ -98,14 +121,42 @@ impl Options {
         Ok(options)
     }
 
+    /// Whether what a client sends is hidden from the network.
+    pub(crate) fn is_private(&self) -> bool {
+        is_loopback(&self.host) || self.tls.is_some() || self.trusted_proxies > 0
+    }
+
     /// Where a client on this machine reaches `/mcp`, once the server listens on `port`.
     pub fn url(&self, port: u16) -> String {
+        let scheme = if self.tls.is_some() { "https" } else { "http" };
         match self.host.parse::<IpAddr>() {
-            Ok(address) if address.is_unspecified() => format!("http://localhost:{port}/mcp"),
-            Ok(IpAddr::V6(address)) => format!("http://[{address}]:{port}/mcp"),
-            _ => format!("http://{}:{port}/mcp", self.host),
+            Ok(address) if address.is_unspecified() => format!("{scheme}://localhost:{port}/mcp"),
+            Ok(IpAddr::V6(address)) => format!("{scheme}://[{address}]:{port}/mcp"),
+            _ => format!("{scheme}://{}:{port}/mcp", self.host),
         }
     }
+}
+
+fn read_trusted_proxies(fields: &mut Fields) -> Result<usize, Error> {
+    match fields.optional("trustProxy")?.unwrap_or(Value::Bool(false)) {
+        Value::Bool(is_trusted) => Ok(is_trusted.into()),
+        count => serde_json::from_value(count)
+            .map_err(|_| fields.error("trustProxy", "must be a boolean, or a number of proxies")),
+    }
+}
+
+fn read_tls(fields: &mut Fields) -> Result<Option<Tls>, Error> {
+    let mut tls = match fields.optional("tls")? {
+        None => return Ok(None),
+        Some(Value::Object(members)) => Fields::new("option tls.", members),
+        Some(_) => return Err(fields.error("tls", "must be { cert, key }")),
+    };
+    let mut pem = |key| match tls.secret(key)?.trim_start_matches('\u{FEFF}') {
+        text if text.contains("-----BEGIN ") => Ok(text.to_owned()),
+        _ => Err(tls.error(key, "must be the contents of a PEM file, not its path")),
+    };
+    let (cert, key) = (pem("cert")?, pem("key")?);
+    tls.finish().map(|()| Some(Tls { cert, key }))
 }
 
 fn read_info(fields: &mut Fields) -> Result<Map<String, Value>, Error> {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Principal;
 use super::logging::LogLevel;
 use super::session::Handshake;
+use super::{Kind, Principal};
 use crate::message::{self, Envelope};
 use crate::revision::{Feature, Revision};
 use crate::{RpcError, json};
@@ -20,7 +20,7 @@ pub(super) enum Method {
     ReadResource,
     GetPrompt,
     Complete,
-    List(super::Kind),
+    List(Kind),
     Initialize,
     Ping,
     SetLevel,
@@ -32,26 +32,33 @@ pub(super) enum Method {
 }
 
 impl Method {
+    const NAMES: [(&str, Self); 15] = [
+        ("tools/call", Self::CallTool),
+        ("resources/read", Self::ReadResource),
+        ("prompts/get", Self::GetPrompt),
+        ("completion/complete", Self::Complete),
+        ("tools/list", Self::List(Kind::Tool)),
+        ("resources/list", Self::List(Kind::Resource)),
+        ("resources/templates/list", Self::List(Kind::Template)),
+        ("prompts/list", Self::List(Kind::Prompt)),
+        ("initialize", Self::Initialize),
+        ("ping", Self::Ping),
+        ("logging/setLevel", Self::SetLevel),
+        ("resources/subscribe", Self::Subscribe),
+        ("resources/unsubscribe", Self::Unsubscribe),
+        ("server/discover", Self::Discover),
+        ("subscriptions/listen", Self::Listen),
+    ];
+
     pub fn named(name: &str) -> Self {
-        use super::Kind;
-        match name {
-            "tools/call" => Self::CallTool,
-            "resources/read" => Self::ReadResource,
-            "prompts/get" => Self::GetPrompt,
-            "completion/complete" => Self::Complete,
-            "tools/list" => Self::List(Kind::Tool),
-            "resources/list" => Self::List(Kind::Resource),
-            "resources/templates/list" => Self::List(Kind::Template),
-            "prompts/list" => Self::List(Kind::Prompt),
-            "initialize" => Self::Initialize,
-            "ping" => Self::Ping,
-            "logging/setLevel" => Self::SetLevel,
-            "resources/subscribe" => Self::Subscribe,
-            "resources/unsubscribe" => Self::Unsubscribe,
-            "server/discover" => Self::Discover,
-            "subscriptions/listen" => Self::Listen,
-            _ => Self::Custom,
-        }
+        Self::NAMES
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(Self::Custom, |(_, method)| *method)
+    }
+
+    pub fn name(self) -> Option<&'static str> {
+        Self::NAMES.iter().find(|(_, method)| *method == self).map(|(name, _)| *name)
     }
 
     pub fn exists_in(self, revision: Revision) -> bool {
@@ -93,6 +100,8 @@ pub struct Request {
     pub(super) handshake: Option<Arc<Handshake>>,
     pub(super) session_id: Option<Arc<str>>,
     pub(super) principal: Option<Principal>,
+    /// Whether it passed the `auth` option, with or without a principal.
+    pub(super) is_guarded: bool,
 }
 
 impl Request {
@@ -120,6 +129,7 @@ impl Request {
             handshake: None,
             session_id: None,
             principal: None,
+            is_guarded: false,
         }
     }
 

@@ -113,11 +113,12 @@ impl Engine {
     pub(super) fn open_session(
         &mut self,
         kind: SessionKind,
+        token: &str,
         link: IoId,
         principal: Option<Principal>,
     ) -> SessionId {
         let id = SessionId(self.next_id());
-        let token: Arc<str> = self.token().into();
+        let token: Arc<str> = token.into();
         let name = match kind {
             SessionKind::Stream => "stream",
             SessionKind::Sse => "sse",

@@ -26,7 +26,8 @@ impl Engine {
     /// Starts serving a byte stream that carries one message a line.
     pub fn open_stream(&mut self) -> IoId {
         let io = self.add_link(LinkKind::Stream(Stream::default()));
-        self.open_session(SessionKind::Stream, io, None);
+        let token = self.token();
+        self.open_session(SessionKind::Stream, &token, io, None);
         io
     }
 

@@ -6,7 +6,11 @@ mod framing;
 mod guard;
 mod http;
 mod lifecycle;
+#[cfg(feature = "jwt")]
+mod oauth;
+mod operations;
 mod options;
+mod proxies;
 mod resources;
 mod results;
 mod schemas;

@@ -40,6 +40,11 @@ fn a_bad_option_is_named() {
             "auth.tokens must be an array",
         ),
         (json!({ "auth": "hunter2" }), "option auth"),
+        (
+            json!({ "tls": { "cert": "cert.pem", "key": "hunter2" } }),
+            "tls.cert must be the contents",
+        ),
+        (json!({ "trustProxy": "yes" }), "trustProxy must be"),
         (json!({ "auth": { "type": "api-key", "apiKey": "" } }), "auth.apiKey must be"),
         (
             json!({ "host": "0.0.0.0", "auth": { "type": "basic", "username": "u", "password": "p" } }),

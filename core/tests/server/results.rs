@@ -95,7 +95,10 @@ fn output_that_breaks_its_schema_is_never_sent() {
 #[test]
 fn nothing_is_null_where_the_output_schema_allows_it() {
     let tool = json!({ "name": "t", "outputSchema": { "type": ["object", "null"] } });
-    assert_eq!(result_of(LEGACY, tool, Outcome::Empty)["structuredContent"], json!({ "result": null }));
+    assert_eq!(
+        result_of(LEGACY, tool, Outcome::Empty)["structuredContent"],
+        json!({ "result": null })
+    );
 }
 
 #[test]

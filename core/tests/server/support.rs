@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use chainlesschain_mcp_core::http::{self, HeaderMap};
 use chainlesschain_mcp_core::{
-    Builder, Call, CallId, Engine, Event, HandlerId, HttpRequest, IoId, Kind, Millis, Options,
-    Outcome,
+    Builder, Call, CallId, Engine, Event, HandlerId, HttpRequest, IoId, Kind, Millis, Mount,
+    Options, Outcome,
 };
 use serde_json::{Value, json};
 
@@ -14,7 +14,10 @@ pub const LEGACY: &str = "2025-11-25";
 
 pub struct Pair {
     pub engine: Engine,
-    now: Millis,
+    pub now: Millis,
+    /// Makes requests arrive as through a web framework.
+    pub mount: Option<Mount>,
+    pub log: Vec<Value>,
     wires: HashMap<IoId, Wire>,
     host_events: VecDeque<Event>,
 }
@@ -67,7 +70,14 @@ impl Pair {
             .register(Kind::Tool, r#"{"name":"work"}"#, HandlerId(0))
             .build([1; 32], now)
             .unwrap();
-        Self { engine, now, wires: HashMap::new(), host_events: VecDeque::new() }
+        Self {
+            engine,
+            now,
+            mount: None,
+            log: Vec::new(),
+            wires: HashMap::new(),
+            host_events: VecDeque::new(),
+        }
     }
 
     pub fn register(&mut self, kind: Kind, definition: Value) {
@@ -89,6 +99,7 @@ impl Pair {
                 }
                 Event::End { io } => self.wires.entry(io).or_default().is_ended = true,
                 Event::Abort { io } => self.wires.entry(io).or_default().is_aborted = true,
+                Event::Log(line) => self.log.push(serde_json::from_str(&line).unwrap()),
                 event => self.host_events.push_back(event),
             }
         }
@@ -181,7 +192,8 @@ impl Pair {
         self.engine.open_http(HttpRequest {
             head,
             peer: Some([127, 0, 0, 1].into()),
-            message_path: None,
+            mount: self.mount,
+            own_stream: None,
         })
     }
 

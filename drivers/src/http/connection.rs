@@ -1,13 +1,13 @@
 //! One TCP connection: its buffers, its timeouts, and the exchange that it carries.
 
-use std::io::{self, Read};
-use std::net::{IpAddr, Shutdown};
+use std::io;
+use std::net::IpAddr;
 
 use http::{Response, StatusCode};
 use mio::event::Event as Readiness;
-use mio::net::TcpStream;
 
 use super::codec::{self, Codec, MAX_HEAD};
+use super::socket::Socket;
 use crate::driver::earliest;
 use crate::outbox::Outbox;
 use crate::{Engine, HttpRequest, IoId, Millis};
@@ -24,7 +24,7 @@ const LINGER: Millis = 2000;
 const PROBE: &[u8] = b"HTTP/1.1 ";
 
 pub(super) struct Connection {
-    socket: TcpStream,
+    socket: Box<dyn Socket>,
     peer: IpAddr,
     codec: Codec,
     /// The exchange that is open in the engine.
@@ -51,7 +51,7 @@ enum Stage {
 }
 
 impl Connection {
-    pub fn new(socket: TcpStream, peer: IpAddr, now: Millis) -> Self {
+    pub fn new(socket: Box<dyn Socket>, peer: IpAddr, now: Millis) -> Self {
         Self {
             socket,
             peer,
@@ -104,6 +104,12 @@ impl Connection {
         self.is_readable && !self.is_input_ended && self.input.len() < MAX_HEAD && !self.is_closed()
     }
 
+    /// Whether its request has a body that the engine will want once it knows who sent it.
+    pub fn awaits_auth(&self, engine: &Engine) -> bool {
+        matches!(self.codec, Codec::AwaitingConsent(_) | Codec::ReadingBody(_))
+            && self.io.is_some_and(|io| !engine.wants_input(io))
+    }
+
     /// Writes, reads once, and gives the engine whatever has arrived.
     pub fn advance(&mut self, engine: &mut Engine, buffer: &mut [u8], now: Millis) {
         self.write(engine, now);
@@ -122,8 +128,8 @@ impl Connection {
             self.notice_end_of_input(engine);
         }
         self.write(engine, now);
-        if self.stage == Stage::Closing && self.outbox.is_empty() {
-            let _ = self.socket.shutdown(Shutdown::Write);
+        if self.stage == Stage::Closing && self.is_all_sent() {
+            self.socket.close_output();
             (self.stage, self.read_deadline) = (Stage::Lingering, Some(now + LINGER));
         }
         if self.stage == Stage::Lingering && self.is_input_ended {
@@ -136,8 +142,9 @@ impl Connection {
             Ok(0) => self.is_input_ended = true,
             Ok(count) => {
                 self.input.extend_from_slice(&buffer[..count]);
-                // With epoll and kqueue a short read has drained the socket, which saves a call.
-                self.is_readable = count == buffer.len() || self.has_hung_up || cfg!(windows);
+                self.is_readable = count == buffer.len()
+                    || self.has_hung_up
+                    || !self.socket.is_drained_by_short_read();
             }
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.is_readable = false,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -157,7 +164,7 @@ impl Connection {
             self.io = Some(engine.open_http(HttpRequest {
                 head,
                 peer: Some(self.peer),
-                message_path: None,
+                ..HttpRequest::default()
             }));
         }
         let Some(io) = self.io else { return Ok(()) };
@@ -196,13 +203,17 @@ impl Connection {
         self.is_probed = true;
     }
 
+    fn is_all_sent(&self) -> bool {
+        self.outbox.is_empty() && !self.socket.has_unsent()
+    }
+
     fn write(&mut self, engine: &mut Engine, now: Millis) {
-        if self.outbox.is_empty() {
+        if self.is_all_sent() {
             return;
         }
         match self.outbox.write_to(&mut self.socket) {
             Err(_) => self.close(),
-            Ok(_) if self.outbox.is_empty() => self.write_deadline = None,
+            Ok(_) if self.is_all_sent() => self.write_deadline = None,
             Ok(false) if self.write_deadline.is_some() => {}
             Ok(_) => self.write_deadline = Some(now + WRITE_TIMEOUT),
         }

@@ -2,6 +2,9 @@
 
 mod codec;
 mod connection;
+mod socket;
+#[cfg(feature = "tls")]
+mod tls;
 
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -10,17 +13,22 @@ use std::time::{Duration, SystemTime};
 use http::{HeaderValue, header};
 use mio::net::TcpListener;
 use mio::{Interest, Token};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::driver::earliest;
 use crate::{Driver, Engine, Event, Host, IoId, Millis, Poller, now};
 use connection::Connection;
+#[cfg(not(feature = "tls"))]
+use socket::Acceptor;
+use socket::Socket;
+#[cfg(feature = "tls")]
+use tls::Acceptor;
 
 const LISTENER: Token = Token(0);
 const READ_SIZE: usize = 64 << 10;
 /// Timeouts are found by looking at every connection, so not more often than this.
 const SWEEP_INTERVAL: Millis = 1000;
-/// When descriptors have run out, no readiness tells us that there are some again.
+/// When connections or descriptors have run out, no readiness says that there is room again.
 const ACCEPT_RETRY: Millis = 100;
 /// After a shutdown, how long clients have to read what is left.
 const LAST_WRITE_TIMEOUT: Millis = 2000;
@@ -31,6 +39,8 @@ pub struct HttpDriver {
     /// `None` once the engine has shut down.
     listener: Option<TcpListener>,
     address: SocketAddr,
+    tls: Option<Acceptor>,
+    max_connections: usize,
     connections: FxHashMap<Token, Connection>,
     exchanges: FxHashMap<IoId, Token>,
     last_token: usize,
@@ -38,8 +48,8 @@ pub struct HttpDriver {
     pending: Vec<Token>,
     /// Those with more to read than one turn took.
     unfinished: Vec<Token>,
-    /// Exchanges whose body waits for custom auth.
-    authenticating: Vec<(IoId, Token)>,
+    /// Those whose body waits for custom auth or for an issuer's keys.
+    authenticating: FxHashSet<Token>,
     buffer: Vec<u8>,
     next_sweep: Option<Millis>,
     next_accept: Option<Millis>,
@@ -64,12 +74,14 @@ impl HttpDriver {
             poller,
             address: listener.local_addr()?,
             listener: Some(listener),
+            tls: engine.options().tls.as_ref().map(Acceptor::new).transpose()?,
+            max_connections: engine.options().max_connections,
             connections: FxHashMap::default(),
             exchanges: FxHashMap::default(),
             last_token: LISTENER.0,
             pending: Vec::new(),
             unfinished: Vec::new(),
-            authenticating: Vec::new(),
+            authenticating: FxHashSet::default(),
             buffer: vec![0; READ_SIZE],
             next_sweep: None,
             next_accept: None,
@@ -85,6 +97,9 @@ impl HttpDriver {
     fn accept(&mut self, now: Millis) {
         self.next_accept = None;
         while let Some(listener) = &self.listener {
+            if self.connections.len() >= self.max_connections {
+                return self.next_accept = Some(now + ACCEPT_RETRY);
+            }
             let (mut socket, peer) = match listener.accept() {
                 Ok(accepted) => accepted,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
@@ -98,7 +113,12 @@ impl HttpDriver {
                 token,
                 Interest::READABLE | Interest::WRITABLE,
             );
-            if registered.and_then(|()| socket.set_nodelay(true)).is_ok() {
+            let socket =
+                registered.and_then(|()| socket.set_nodelay(true)).and_then(|()| match &self.tls {
+                    Some(tls) => tls.accept(socket),
+                    None => Ok(Box::new(socket) as Box<dyn Socket>),
+                });
+            if let Ok(socket) = socket {
                 self.connections.insert(token, Connection::new(socket, peer.ip(), now));
                 self.pending.push(token);
             }
@@ -130,6 +150,7 @@ impl HttpDriver {
         if !connection.is_closed() {
             self.next_sweep = earliest([self.next_sweep, connection.deadline()]);
             self.unfinished.extend(connection.can_read().then_some(token));
+            self.authenticating.extend(connection.awaits_auth(engine).then_some(token));
         } else if let Some(io) =
             self.connections.remove(&token).and_then(|connection| connection.io)
         {
@@ -143,8 +164,7 @@ impl HttpDriver {
         let (Event::Head { io, .. }
         | Event::Write { io, .. }
         | Event::End { io }
-        | Event::Abort { io }
-        | Event::Authenticate { io, .. }) = event
+        | Event::Abort { io }) = event
         else {
             return Some(event);
         };
@@ -167,21 +187,16 @@ impl HttpDriver {
                 self.exchanges.remove(&io);
                 connection.end_response(now);
             }
-            Event::Abort { .. } => connection.close(),
-            event => {
-                self.authenticating.push((io, token));
-                return Some(event);
-            }
+            _ => connection.close(),
         }
         None
     }
 
-    /// The engine says nothing when custom auth admits a request; it only wants its body again.
+    /// The engine says nothing when it admits a request; it only wants the body.
     fn resume_authenticated(&mut self, engine: &Engine) {
-        self.authenticating.retain(|(io, token)| {
-            self.pending.extend(engine.wants_input(*io).then_some(*token));
-            !engine.wants_input(*io) && self.exchanges.contains_key(io)
-        });
+        let still_waits =
+            |token: &Token| self.connections.get(token).is_some_and(|it| it.awaits_auth(engine));
+        self.pending.extend(self.authenticating.extract_if(|token| !still_waits(token)));
     }
 
     fn stop_listening(&mut self, now: Millis) {
@@ -242,6 +257,8 @@ impl Driver for HttpDriver {
                 self.advance(token, engine, now);
             }
         }
+        self.unfinished
+            .retain(|token| self.connections.get(token).is_some_and(Connection::can_read));
         if !self.unfinished.is_empty() {
             self.poller.remote().wake();
         }

@@ -1,14 +1,15 @@
 //! The application's code that belongs to no one handler.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use chainlesschain_mcp_core::fault_record;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{Failure, Next, Server, invalid};
-use crate::{Connection, IoId};
+use crate::{Connection, IoId, now};
 
 type Hook<Subject> = Box<dyn Fn(&Subject) + Send + Sync>;
 
@@ -42,10 +43,16 @@ impl Hooks {
         let tell = || self.on_error.iter().for_each(|hook| hook(fault));
         let is_told = !self.on_error.is_empty() && catch_unwind(AssertUnwindSafe(tell)).is_ok();
         if !is_told && self.log_to_stderr {
-            // With standard error gone too, there is nobody left to tell.
-            let _ = io::stderr().write_all(format!("[mcp] {fault}\n").as_bytes());
+            let (reference, for_terminal) =
+                (fault.reference.as_deref(), io::stderr().is_terminal());
+            print(fault_record(now(), &fault.to_string(), reference, None, for_terminal));
         }
     }
+}
+
+pub(super) fn print(line: String) {
+    // With standard error gone too, there is nobody left to tell.
+    let _ = io::stderr().write_all((line + "\n").as_bytes());
 }
 
 /// Something for the operator's log. It displays as one line, whatever a client put in it.

@@ -8,6 +8,8 @@ mod asking;
 mod builder;
 mod context;
 mod hooks;
+#[cfg(feature = "jwt")]
+mod keys;
 mod middleware;
 mod reply;
 mod serving;
@@ -109,6 +111,11 @@ impl Server {
     /// to all of them, and gives how many it reached.
     pub fn send_sse_event(&self, to: Option<&str>, name: &str, data: &str) -> io::Result<usize> {
         self.0.with(|state| state.engine.send_sse_event(to, name, data)).map_err(invalid)
+    }
+
+    /// Counts and latencies by method and tool: see [`Engine::metrics`](crate::Engine::metrics).
+    pub fn metrics(&self) -> serde_json::Value {
+        serde_json::from_str(&self.0.with(|state| state.engine.metrics())).unwrap_or_default()
     }
 
     /// Replaces the `auth` option from the next request on, for instance to rotate a key.

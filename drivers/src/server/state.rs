@@ -145,6 +145,9 @@ impl Host {
                 let fault = Fault { summary: message, reference, error };
                 self.later(move |server| server.0.hooks.report(&fault));
             }
+            Event::Log(line) => self.later(|_| super::hooks::print(line)),
+            #[cfg(feature = "jwt")]
+            Event::FetchKeys { url } => self.later(|server| super::keys::fetch(server, url)),
             // The driver has performed all I/O, and ends the loop itself.
             _ => {}
         }

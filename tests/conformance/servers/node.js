@@ -45,6 +45,10 @@ const prompt = (name, handler, rest) =>
 const resource = (name, mimeType, handler) =>
   server.addResource({ uri: `test://${name}`, name, description: name, mimeType, handler });
 
+if (variant === 'scoped') {
+  tool('scoped', (_, ctx) => ({ principal: ctx.principal.id }), { scopes: ['secrets:read'] });
+}
+
 // The official suite: content.
 
 tool('test_simple_text', () => 'This is a simple text response for testing.');

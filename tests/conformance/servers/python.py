@@ -350,6 +350,8 @@ tool("echo", lambda args: args.get("value"))
 server.add_tool(shared("typed.tool.json"), handler=lambda args: args, thread=False)
 tool("fail", fail)
 tool("context", context)
+if variant == "scoped":
+    tool("scoped", context, scopes=["secrets:read"])
 tool("print", lambda: print("printed by a handler", end=""))
 tool(
     "touch",

@@ -3,14 +3,14 @@
 use http::header::{self, HeaderMap, HeaderName};
 use http::{Method, StatusCode};
 
-use super::auth::Verdict;
-use super::rate::Caller;
 use super::routes::Endpoint;
-use super::{Arrival, HttpRequest, Phase, Principal};
+use super::site::Path;
+use super::{Arrival, HttpRequest, Phase};
+use crate::RpcError;
 use crate::error::excerpt;
+use crate::server::options::is_loopback;
 use crate::server::shutdown::SHUTTING_DOWN;
-use crate::server::{Engine, Event, IoId};
-use crate::{Error, RpcError};
+use crate::server::{Engine, IoId};
 
 /// The types of response that a client can read.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Default for Accepts {
 }
 
 impl Accepts {
-    fn read(headers: &HeaderMap) -> Self {
+    pub fn read(headers: &HeaderMap) -> Self {
         // For each type: how exact the best range that covers it is, and whether that allows it.
         let mut best = [(0, false); 2];
         let values = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
@@ -62,11 +62,14 @@ impl Accepts {
 impl Engine {
     pub(super) fn screen(&mut self, io: IoId, request: HttpRequest) -> Result<(), RpcError> {
         let head = &request.head;
-        let vouched_host = self.check_host(head)?;
+        let vouched_host = self.check_host(&request)?;
         self.check_origin(io, head.headers(), vouched_host)?;
-        let endpoint = Endpoint::at(head.uri().path()).ok_or_else(|| {
-            RpcError::refusal(StatusCode::NOT_FOUND, "Not found: the MCP endpoint is /mcp")
-        })?;
+        let Path { endpoint, resource, .. } =
+            Path::parse(head.uri().path(), request.mount.is_some())
+                .filter(|path| self.has_endpoint(path.endpoint))
+                .ok_or_else(|| {
+                    RpcError::refusal(StatusCode::NOT_FOUND, "Not found: the MCP endpoint is /mcp")
+                })?;
         if head.method() == Method::OPTIONS {
             self.answer_preflight(io, head.headers(), endpoint);
             return Ok(());
@@ -74,87 +77,35 @@ impl Engine {
         if !endpoint.methods().split(", ").any(|method| method == head.method()) {
             return Err(self.method_not_allowed(io, endpoint.methods()));
         }
-        if endpoint == Endpoint::Health {
-            self.report_health(io);
-            return Ok(());
+        match endpoint {
+            Endpoint::Health => self.report_health(io),
+            Endpoint::Metadata => {
+                self.respond(io, StatusCode::OK, self.resource_metadata(&request, resource))
+            }
+            _ if self.shutdown_deadline.is_some() => {
+                return Err(RpcError::unavailable(SHUTTING_DOWN));
+            }
+            _ => {
+                let Some(exchange) = self.exchange(io) else { return Ok(()) };
+                exchange.phase = Phase::Arriving(Box::new(Arrival {
+                    request,
+                    endpoint,
+                    principal: None,
+                    body: Vec::new(),
+                    is_authenticating: true,
+                    is_complete: false,
+                }));
+                return self.authenticate(io);
+            }
         }
-        if self.shutdown_deadline.is_some() {
-            return Err(RpcError::unavailable(SHUTTING_DOWN));
-        }
-
-        let verdict = match &self.options.auth {
-            Some(auth) => auth.judge(head.headers()),
-            None => Verdict::Admit(None),
-        };
-        if self.options.auth.is_some() {
-            // Before the verdict counts: an address that has guessed too often learns nothing.
-            self.spend(io, Caller::failed_logins(request.peer), 0)?;
-        }
-        if matches!(verdict, Verdict::AskHost) {
-            self.emit(Event::Authenticate { io, head: Box::new(head.clone()) });
-        }
-        let arrival = Arrival {
-            request,
-            endpoint,
-            principal: None,
-            body: Vec::new(),
-            is_authenticating: true,
-            is_complete: false,
-        };
-        if let Some(exchange) = self.exchange(io) {
-            exchange.accepts = Accepts::read(arrival.request.head.headers());
-            exchange.phase = Phase::Arriving(Box::new(arrival));
-        }
-        self.apply_verdict(io, verdict);
         Ok(())
     }
 
-    /// Answers [`Event::Authenticate`] with JSON text: `true`, `false`, or a principal, which is
-    /// an object with a string `id`, or that id alone. Anything else refuses the request too.
-    pub fn authenticated(&mut self, io: IoId, verdict: &str) -> Result<(), Error> {
-        let verdict = Verdict::parse(verdict);
-        self.apply_verdict(io, verdict.clone().unwrap_or(Verdict::Refuse));
-        verdict.map(drop)
-    }
-
-    fn apply_verdict(&mut self, io: IoId, verdict: Verdict) {
-        let Some(arrival) = self.arrival(io).filter(|arrival| arrival.is_authenticating) else {
-            return;
-        };
-        let (peer, has_credentials) = (
-            arrival.request.peer,
-            arrival.request.head.headers().contains_key(header::AUTHORIZATION),
-        );
-        let admitted = match verdict {
-            Verdict::AskHost => return,
-            Verdict::Admit(principal) => self.admit(io, principal),
-            Verdict::Refuse => self.spend(io, Caller::failed_logins(peer), 1).and_then(|()| {
-                let (challenge, advice) = self
-                    .options
-                    .auth
-                    .as_ref()
-                    .map(|auth| auth.challenge(has_credentials))
-                    .unwrap_or_default();
-                self.add_header(io, header::WWW_AUTHENTICATE, challenge);
-                Err(RpcError::refusal(StatusCode::UNAUTHORIZED, format!("Unauthorized: {advice}")))
-            }),
-        };
-        match admitted {
-            Ok(()) => self.serve_if_ready(io),
-            Err(refusal) => self.refuse(io, None, &refusal),
-        }
-    }
-
-    fn admit(&mut self, io: IoId, principal: Option<Principal>) -> Result<(), RpcError> {
+    pub(super) fn check_body_headers(&mut self, io: IoId) -> Result<(), RpcError> {
         let limit = self.options.max_message_size;
-        let Some(arrival) = self.arrival(io) else { return Ok(()) };
-        arrival.is_authenticating = false;
-        arrival.principal = principal;
-        let head = &arrival.request.head;
-        if head.method() == Method::POST {
-            check_body_headers(head.headers(), limit)
-        } else {
-            Ok(())
+        match self.arrival(io).map(|arrival| &arrival.request.head) {
+            Some(head) if head.method() == Method::POST => check_body(head.headers(), limit),
+            _ => Ok(()),
         }
     }
 
@@ -166,25 +117,25 @@ impl Engine {
         )
     }
 
-    /// Stops DNS rebinding. Gives the request's authority if `allowedHosts` vouches for it.
-    fn check_host<'a>(&self, head: &'a http::Request<()>) -> Result<Option<&'a str>, RpcError> {
-        let authority = match (head.uri().authority(), only(head.headers(), &header::HOST)) {
-            (Some(authority), _) => authority.as_str(),
-            (None, Some(host)) => host,
-            (None, None) => {
-                return Err(RpcError::invalid_request("The request needs one Host header"));
-            }
-        };
-        let Some(allowed) = &self.options.allowed_hosts else { return Ok(None) };
+    /// Stops DNS rebinding. Gives the request's authority if that cannot be a rebound name.
+    fn check_host<'a>(&self, request: &'a HttpRequest) -> Result<Option<&'a str>, RpcError> {
+        let authority = self
+            .authority(&request.head)
+            .ok_or_else(|| RpcError::invalid_request("The request needs one Host header"))?;
         let name = host_name(authority);
-        let names = |entry: &String| {
-            [name, authority].iter().any(|given| {
-                given.eq_ignore_ascii_case(entry.trim_matches(['[', ']']))
-                    || given.eq_ignore_ascii_case(entry)
-            })
+        let is_named = |entry: &String| {
+            entry.eq_ignore_ascii_case(authority)
+                || entry.trim_matches(['[', ']']).eq_ignore_ascii_case(name)
         };
-        if allowed.iter().any(names) {
+        let written = self.options.allowed_hosts.as_ref();
+        if written.map_or_else(|| is_loopback(name), |written| written.iter().any(is_named)) {
             return Ok(Some(authority));
+        }
+        let is_local = request
+            .mount
+            .map_or_else(|| is_loopback(&self.options.host), |mount| mount.is_loopback);
+        if written.is_none() && !is_local {
+            return Ok(None);
         }
         let message = format!("Host {} is not allowed: add it to allowedHosts", excerpt(authority));
         Err(RpcError::refusal(StatusCode::FORBIDDEN, message))
@@ -206,7 +157,7 @@ pub(super) fn host_name(authority: &str) -> &str {
     name.trim_matches(['[', ']'])
 }
 
-fn check_body_headers(headers: &HeaderMap, limit: usize) -> Result<(), RpcError> {
+fn check_body(headers: &HeaderMap, limit: usize) -> Result<(), RpcError> {
     // Also what keeps a web page from posting here without a preflight.
     let media_type = only(headers, &header::CONTENT_TYPE).and_then(|value| value.split(';').next());
     if !media_type.is_some_and(|name| name.trim_ascii().eq_ignore_ascii_case("application/json")) {

@@ -11,12 +11,14 @@ mod rate;
 mod response;
 mod resume;
 mod routes;
+mod site;
 
 use std::net::IpAddr;
 
 use http::{HeaderName, HeaderValue, StatusCode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::limits::{MAX_ARRIVING, SMALL_BODY};
 use super::link::{Link, LinkKind};
 use super::{CallId, Engine, IoId};
 use crate::RpcError;
@@ -28,14 +30,34 @@ pub(super) use rate::RateLimit;
 use routes::Endpoint;
 
 /// The start of an HTTP request.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct HttpRequest {
     /// Its method, target and headers.
     pub head: http::Request<()>,
     /// The client's address. Requests without a principal are rate limited by it.
     pub peer: Option<IpAddr>,
-    /// The path that a 2024-11-05 stream tells its client to post to, if not the usual one.
-    pub message_path: Option<String>,
+    /// For a 2024-11-05 stream on a route of the host's own.
+    pub own_stream: Option<OwnStream>,
+    /// Set when another web framework took the request. Its path may then have any prefix.
+    pub mount: Option<Mount>,
+}
+
+/// What a 2024-11-05 stream tells its client, in place of the engine's own choices.
+#[derive(Clone, Debug)]
+pub struct OwnStream {
+    /// The path to post to.
+    pub message_path: String,
+    /// Nobody must be able to guess it: at least 16 letters, digits or dashes, such as a UUID.
+    pub session_id: String,
+}
+
+/// What the `host` and `tls` options cannot say about a request that a framework took.
+#[derive(Clone, Copy, Debug)]
+pub struct Mount {
+    /// It came in on a loopback address, so by default its `Host` must name one.
+    pub is_loopback: bool,
+    /// It came over TLS.
+    pub is_secure: bool,
 }
 
 #[derive(Default)]
@@ -46,12 +68,25 @@ pub(super) struct State {
     standing: FxHashSet<IoId>,
     replay: resume::Replay,
     limiter: rate::Limiter,
+    key_fetch: auth::KeyFetch,
+    /// The bytes of bodies that are still arriving.
+    arriving: usize,
     is_heartbeat_set: bool,
 }
 
 impl State {
     pub fn link_of(&self, io: IoId) -> IoId {
         self.resumed.get(&io).copied().unwrap_or(io)
+    }
+
+    pub fn standing_streams(&self) -> usize {
+        self.standing.len()
+    }
+
+    pub fn forget_exchange(&mut self, exchange: &Exchange) {
+        if let Phase::Arriving(arrival) = &exchange.phase {
+            self.arriving -= arrival.body.len();
+        }
     }
 
     pub fn forget_connection(&mut self, link: IoId, io: IoId) {
@@ -64,6 +99,8 @@ impl State {
 #[derive(Default)]
 pub(super) struct Exchange {
     phase: Phase,
+    /// The client, as the trusted proxies know it.
+    peer: Option<IpAddr>,
     accepts: guard::Accepts,
     /// For the response, whatever it turns out to be.
     headers: Vec<(HeaderName, HeaderValue)>,
@@ -114,7 +151,9 @@ impl Engine {
     /// Starts an HTTP exchange. Give its body to [`receive`](Self::receive), and then call
     /// [`receive_end`](Self::receive_end). The response may come before that.
     pub fn open_http(&mut self, request: HttpRequest) -> IoId {
-        let io = self.add_link(LinkKind::Http(Exchange::default()));
+        let (peer, accepts) =
+            (self.client_address(&request), guard::Accepts::read(request.head.headers()));
+        let io = self.add_link(LinkKind::Http(Exchange { peer, accepts, ..Exchange::default() }));
         self.set_heartbeat();
         if let Err(refusal) = self.screen(io, request) {
             self.refuse(io, None, &refusal);
@@ -137,6 +176,13 @@ impl Engine {
         }
     }
 
+    fn peer_of(&self, link: IoId) -> Option<IpAddr> {
+        match &self.links.get(&link)?.kind {
+            LinkKind::Http(exchange) => exchange.peer,
+            LinkKind::Stream(_) => None,
+        }
+    }
+
     fn arrival(&mut self, link: IoId) -> Option<&mut Arrival> {
         match &mut self.exchange(link)?.phase {
             Phase::Arriving(arrival) => Some(arrival),
@@ -152,11 +198,21 @@ impl Engine {
 
     pub(super) fn receive_body(&mut self, io: IoId, bytes: &[u8]) {
         let limit = self.options.max_message_size;
+        let is_crowded = self.http.arriving + bytes.len() > MAX_ARRIVING.max(limit);
         let Some(arrival) = self.arrival(io) else { return };
-        if arrival.body.len() + bytes.len() > limit {
+        let size = arrival.body.len() + bytes.len();
+        if size > limit {
             return self.refuse(io, None, &RpcError::too_large(limit));
         }
+        if is_crowded && size > SMALL_BODY {
+            return self.refuse(
+                io,
+                None,
+                &RpcError::unavailable("Too many large requests are arriving at once"),
+            );
+        }
         arrival.body.extend_from_slice(bytes);
+        self.http.arriving += bytes.len();
     }
 
     pub(super) fn receive_end_of_body(&mut self, io: IoId) {
@@ -173,7 +229,10 @@ impl Engine {
             !arrival.is_authenticating && (arrival.is_complete || !has_body)
         };
         match std::mem::take(&mut exchange.phase) {
-            Phase::Arriving(arrival) if is_ready(&arrival) => self.serve(io, &arrival),
+            Phase::Arriving(arrival) if is_ready(&arrival) => {
+                self.http.arriving -= arrival.body.len();
+                self.serve(io, &arrival);
+            }
             phase => exchange.phase = phase,
         }
     }

@@ -65,6 +65,8 @@ impl Engine {
     pub(in crate::server) fn send_heartbeats(&mut self) {
         self.http.is_heartbeat_set = false;
         self.http.replay.expire(self.now);
+        let now = self.now;
+        self.end_streams(|principal| principal.is_some_and(|principal| principal.has_expired(now)));
         let exchanges = self
             .links
             .iter()
@@ -102,16 +104,14 @@ impl Engine {
 
     /// A whole response; the body is JSON.
     pub(super) fn respond(&mut self, link: IoId, status: StatusCode, body: Option<String>) {
-        match body.map(json::on_one_line) {
+        match body {
             Some(body) => {
-                let content_type =
-                    (header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-                self.send_head(
+                return self.respond_with(
                     link,
                     status,
-                    &[content_type, (header::CONTENT_LENGTH, body.len().into())],
+                    "application/json",
+                    json::on_one_line(body),
                 );
-                self.write(link, body);
             }
             None if status == StatusCode::NO_CONTENT => self.send_head(link, status, &[]),
             None => self.send_head(link, status, &[(header::CONTENT_LENGTH, 0.into())]),
@@ -119,10 +119,24 @@ impl Engine {
         self.end_link(link);
     }
 
+    pub(super) fn respond_with(
+        &mut self,
+        link: IoId,
+        status: StatusCode,
+        content_type: &'static str,
+        body: String,
+    ) {
+        let content_type = (header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+        self.send_head(link, status, &[content_type, (header::CONTENT_LENGTH, body.len().into())]);
+        self.write(link, body);
+        self.end_link(link);
+    }
+
     pub(in crate::server) fn refuse(&mut self, link: IoId, id: Option<&str>, refusal: &RpcError) {
         if self.exchange(link).is_some_and(|exchange| matches!(exchange.phase, Phase::Streaming)) {
             return self.end_link(link);
         }
+        self.account_for_refusal(refusal, self.peer_of(link));
         self.respond(link, refusal.status, Some(message::error(id, refusal, Revision::LATEST)));
     }
 

@@ -4,15 +4,13 @@ use http::{HeaderMap, Method, StatusCode};
 
 use super::guard::only;
 use super::rate::Caller;
-use super::{Arrival, Principal, events_not_accepted};
+use super::{Arrival, Auth, OwnStream, Principal, events_not_accepted};
 use crate::message::{self, Message};
 use crate::server::admit::{Sender, supported};
 use crate::server::link::Route;
 use crate::server::session::{SessionId, SessionKind};
 use crate::server::{Engine, IoId};
 use crate::{Revision, RpcError, headers};
-
-const MESSAGE_PATH: &str = "/mcp/v1/message";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Endpoint {
@@ -23,18 +21,23 @@ pub(super) enum Endpoint {
     Message,
     Health,
     Info,
+    Metrics,
+    /// OAuth protected resource metadata.
+    Metadata,
 }
 
 impl Endpoint {
-    pub fn at(path: &str) -> Option<Self> {
-        match path.strip_suffix('/').unwrap_or(path) {
-            "/mcp" => Some(Self::Mcp),
-            "/mcp/v1/sse" => Some(Self::Sse),
-            MESSAGE_PATH => Some(Self::Message),
-            "/mcp/v1/health" => Some(Self::Health),
-            "/mcp/v1/info" => Some(Self::Info),
-            _ => None,
-        }
+    /// The one that `path` ends in, and what comes before it.
+    pub fn ending(path: &str) -> Option<(&str, Self)> {
+        let routes = [
+            ("/mcp", Self::Mcp),
+            ("/mcp/v1/sse", Self::Sse),
+            ("/mcp/v1/message", Self::Message),
+            ("/mcp/v1/health", Self::Health),
+            ("/mcp/v1/info", Self::Info),
+            ("/mcp/v1/metrics", Self::Metrics),
+        ];
+        routes.into_iter().find_map(|(route, endpoint)| Some((path.strip_suffix(route)?, endpoint)))
     }
 
     pub fn methods(self) -> &'static str {
@@ -42,12 +45,20 @@ impl Endpoint {
             Self::Mcp => "POST, GET, DELETE",
             Self::Message => "POST",
             Self::Sse => "GET",
-            Self::Health | Self::Info => "GET, HEAD",
+            Self::Health | Self::Info | Self::Metrics | Self::Metadata => "GET, HEAD",
         }
     }
 }
 
 impl Engine {
+    pub(super) fn has_endpoint(&self, endpoint: Endpoint) -> bool {
+        match endpoint {
+            Endpoint::Metrics => self.options.serves_metrics,
+            Endpoint::Metadata => self.options.auth.as_ref().is_some_and(Auth::has_issuer),
+            _ => true,
+        }
+    }
+
     pub(super) fn serve(&mut self, io: IoId, arrival: &Arrival) {
         if arrival.request.head.method() == Method::POST {
             self.read_message(io, &arrival.body, |engine, message| {
@@ -90,14 +101,16 @@ impl Engine {
     fn post(&mut self, io: IoId, arrival: &Arrival, message: Message) -> Result<(), RpcError> {
         let requests = count_requests(&message);
         if requests > 0 {
-            self.spend(io, Caller::of(arrival.principal.as_ref(), arrival.request.peer), requests)?;
+            self.spend(io, Caller::of(arrival.principal.as_ref(), self.peer_of(io)), requests)?;
         }
         if let Message::Invalid { error, .. } = message {
             return Err(error);
         }
+        self.challenge_for_scopes(io, arrival, &message)?;
         let head = &arrival.request.head;
         let mut sender = Sender {
             principal: arrival.principal.clone(),
+            is_guarded: self.options.auth.is_some(),
             ..Sender::new(Route { link: io, batch: None })
         };
         if arrival.endpoint == Endpoint::Mcp {
@@ -174,6 +187,8 @@ impl Engine {
                 RpcError::refusal(StatusCode::NOT_FOUND, "Session not found: start a new one")
             })?;
         session.last_used = self.now;
+        // Its streams last as long as the latest token does.
+        session.connection.principal = principal.cloned();
         Ok(id)
     }
 
@@ -214,9 +229,15 @@ impl Engine {
             self.respond(io, StatusCode::NO_CONTENT, None);
             return Ok(());
         }
-        self.spend(io, Caller::of(arrival.principal.as_ref(), arrival.request.peer), 1)?;
+        self.spend(io, Caller::of(arrival.principal.as_ref(), self.peer_of(io)), 1)?;
         match arrival.endpoint {
             Endpoint::Info => self.respond(io, StatusCode::OK, Some(self.public_info())),
+            Endpoint::Metrics => self.respond_with(
+                io,
+                StatusCode::OK,
+                "text/plain; version=0.0.4; charset=utf-8",
+                self.prometheus_text(),
+            ),
             _ if !self.can_stream(io) => return Err(events_not_accepted()),
             Endpoint::Sse => self.open_sse_session(io, arrival)?,
             _ => {
@@ -233,12 +254,27 @@ impl Engine {
 
     fn open_sse_session(&mut self, io: IoId, arrival: &Arrival) -> Result<(), RpcError> {
         self.check_room_for_session()?;
+        let (path, token) = match arrival.request.own_stream.clone() {
+            Some(OwnStream { message_path, session_id }) => {
+                let is_plain =
+                    session_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+                if !is_plain
+                    || session_id.len() < 16
+                    || self.sessions_by_token.contains_key(&*session_id)
+                {
+                    return Err(RpcError::refusal(
+                        StatusCode::INTERNAL_SERVER_ERROR,
+                        "The stream's session id is not usable",
+                    ));
+                }
+                (message_path, session_id)
+            }
+            None => (self.message_path(&arrival.request), self.token()),
+        };
         self.make_lasting(io)?;
-        let session = self.open_session(SessionKind::Sse, io, arrival.principal.clone());
-        let path = arrival.request.message_path.as_deref().unwrap_or(MESSAGE_PATH);
+        self.open_session(SessionKind::Sse, &token, io, arrival.principal.clone());
         let separator = if path.contains('?') { '&' } else { '?' };
-        let endpoint =
-            format!("{path}{separator}sessionId={}", self.sessions[&session].connection.id);
+        let endpoint = format!("{path}{separator}sessionId={token}");
         self.send_event(io, "endpoint", &endpoint);
         Ok(())
     }
@@ -251,10 +287,16 @@ impl Engine {
         Ok(())
     }
 
-    /// Puts the id of the session that `initialize` just opened in its response.
-    pub(in crate::server) fn announce_session(&mut self, io: IoId, session: SessionId) {
-        let token = self.sessions[&session].connection.id.clone();
-        self.add_header(io, headers::SESSION_ID.clone(), &*token);
+    /// Opens the session of an `initialize` request, and puts its id in the response.
+    pub(in crate::server) fn open_streamable_session(
+        &mut self,
+        io: IoId,
+        principal: Option<Principal>,
+    ) -> Result<SessionId, RpcError> {
+        self.check_room_for_session()?;
+        let token = self.token();
+        self.add_header(io, headers::SESSION_ID.clone(), &token);
+        Ok(self.open_session(SessionKind::Streamable, &token, io, principal))
     }
 
     pub(super) fn report_health(&mut self, io: IoId) {

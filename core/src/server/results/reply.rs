@@ -18,6 +18,7 @@ pub(crate) struct Reply {
     /// Set for the results that clients may cache.
     cache: Option<CacheHints>,
     is_interim: bool,
+    is_error: bool,
 }
 
 /// What is not set here comes from the definition, then the options, then the defaults.
@@ -72,6 +73,15 @@ impl Reply {
 
     pub fn is_interim(&self) -> bool {
         self.is_interim
+    }
+
+    /// Marks a result whose members say `isError`.
+    pub fn failed(self, is_error: bool) -> Self {
+        Self { is_error, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.is_error
     }
 
     pub fn with_meta(self, meta: String) -> Self {

@@ -8,7 +8,7 @@ use crate::schema;
 use crate::server::definition::Definition;
 
 pub(super) fn error(message: &str) -> Reply {
-    Reply::new(text_content(message) + r#","isError":true"#)
+    Reply::new(text_content(message) + r#","isError":true"#).failed(true)
 }
 
 pub(super) fn result(
@@ -89,7 +89,7 @@ fn full(
         }
     }
     fitted.set("content", json::array(content));
-    Ok(fitted.into())
+    Ok(Reply::from(fitted).failed(result.get("isError") == Some("true")))
 }
 
 fn check_output(tool: Option<&Definition>, value: &str) -> Result<(), String> {

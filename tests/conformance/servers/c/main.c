@@ -156,6 +156,9 @@ int main(int argc, char **argv) {
   add_notifications();
   add_questions();
   add_transcript_handlers();
+  if (strcmp(argv[2], "scoped") == 0) {
+    add_tool("scoped", json_pack("{s[s]}", "scopes", "secrets:read"), give_context, NULL);
+  }
 
   check(ccmcp_server_start(server, &endpoint));
   if (endpoint.port) {

@@ -38,6 +38,12 @@ pub fn serve(options: &str, variant: &str) -> io::Result<()> {
     if variant == "middleware" {
         builder = builder.middleware(middleware);
     }
+    if variant == "scoped" {
+        let scoped = tool("scoped").set("scopes", json!(["secrets:read"]));
+        builder = builder.with(scoped.inline(|(), context| {
+            Ok(json!({ "principal": context.principal().map(|it| it.id()) }))
+        }));
+    }
     let handlers = [
         contents(),
         resources(),
