@@ -419,8 +419,9 @@ enum ccmcp_result ccmcp_server_new(struct ccmcp_str options,
                                    struct ccmcp_server **server);
 
 /**
- * Closes the transport and cancels the calls that are left. NULL is ignored. No other call may be
- * using `server`, so a callback must not free it; a ccmcp_call stays safe to use.
+ * Closes the transport and cancels the calls that are left; ccmcp_server_stop is the orderly way,
+ * which tells clients and hooks. NULL is ignored. No other call may be using `server`, so a
+ * callback must not free it; a ccmcp_call stays safe to use.
  */
 void ccmcp_server_free(struct ccmcp_server *server);
 
