@@ -126,6 +126,14 @@ typedef enum ccmcp_event_type {
    * ccmcp_engine_shutdown has finished.
    */
   CCMCP_EVENT_DRAINED = 12,
+  /**
+   * GET the URL in `data`, following no redirect, and call ccmcp_engine_keys_fetched.
+   */
+  CCMCP_EVENT_FETCH_KEYS = 13,
+  /**
+   * `data` is a record for your log: one line of JSON.
+   */
+  CCMCP_EVENT_LOG = 14,
 } ccmcp_event_type;
 
 /**
@@ -136,8 +144,9 @@ typedef enum ccmcp_event_type {
 typedef struct ccmcp_engine ccmcp_engine;
 
 /**
- * A server that does its own I/O, on stdio or HTTP. It starts no thread, except one to read a
- * standard input that cannot be polled: a file, a terminal, or anything on Windows.
+ * A server that does its own I/O, on stdio or HTTP. It starts a thread only to fetch a token
+ * issuer's keys, or to read a standard input that cannot be polled: a file, a terminal, or
+ * anything on Windows.
  */
 typedef struct ccmcp_server ccmcp_server;
 
@@ -494,6 +503,12 @@ enum ccmcp_result ccmcp_server_notify(const struct ccmcp_server *server,
 enum ccmcp_result ccmcp_server_set_auth(const struct ccmcp_server *server, struct ccmcp_str auth);
 
 /**
+ * Gives counts and latencies by method and tool, as JSON. Any thread.
+ */
+enum ccmcp_result ccmcp_server_metrics(const struct ccmcp_server *server,
+                                       struct ccmcp_string *metrics);
+
+/**
  * Ends a server's call. If `outcome` or `value` is refused, the call ends too, with an error that
  * names the cause. It never waits for the loop. Any thread.
  */
@@ -648,6 +663,21 @@ enum ccmcp_result ccmcp_engine_closed(const struct ccmcp_engine *engine, ccmcp_i
 enum ccmcp_result ccmcp_engine_authenticated(const struct ccmcp_engine *engine,
                                              ccmcp_io io,
                                              struct ccmcp_str verdict);
+
+/**
+ * Answers CCMCP_EVENT_FETCH_KEYS for `url`: `text` is the body of a 200 response or, with
+ * `is_error`, what went wrong.
+ */
+enum ccmcp_result ccmcp_engine_keys_fetched(const struct ccmcp_engine *engine,
+                                            struct ccmcp_str url,
+                                            bool is_error,
+                                            struct ccmcp_str text);
+
+/**
+ * As ccmcp_server_metrics.
+ */
+enum ccmcp_result ccmcp_engine_metrics(const struct ccmcp_engine *engine,
+                                       struct ccmcp_string *metrics);
 
 /**
  * As ccmcp_reply, for a call from CCMCP_EVENT_CALL. An engine numbers its own calls: give them

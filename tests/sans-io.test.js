@@ -10,7 +10,8 @@ const CORE = join(__dirname, '..', 'core');
 /** Whole modules, and the harmless items of modules that hold more. */
 const ALLOWED = `
   any array borrow cell char cmp collections convert error fmt hash iter marker mem num ops slice str
-  net::IpAddr net::Ipv4Addr net::Ipv6Addr sync::Arc sync::LazyLock sync::OnceLock time::Duration
+  net::IpAddr net::Ipv4Addr net::Ipv6Addr net::SocketAddr
+  sync::Arc sync::LazyLock sync::OnceLock time::Duration
 `
   .trim()
   .split(/\s+/);

@@ -22,6 +22,8 @@
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `http` | Yes | The HTTP transports |
+//! | `tls` | Yes | The `tls` option |
+//! | `jwt` | Yes | Access tokens from an OAuth authorization server |
 //! | `schemars` | Yes | [`Definition`]: typed handlers. Without it there is [`Handler::raw`] |
 //!
 //! # Below the server

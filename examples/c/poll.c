@@ -66,6 +66,7 @@ static bool drain(uint64_t *deadline) {
     case CCMCP_EVENT_CALL: run_handler(&event); break;
     case CCMCP_EVENT_ANSWER: finish_reset(&event); break;
     case CCMCP_EVENT_WRITE: fwrite(event.data.data, 1, event.data.len, stdout); break;
+    case CCMCP_EVENT_LOG:
     case CCMCP_EVENT_DIAGNOSTIC:
       fprintf(stderr, "%.*s\n", (int)event.data.len, event.data.data);
       break;

@@ -13,8 +13,9 @@ use crate::result::*;
 use crate::text::{ccmcp_str, ccmcp_string};
 use crate::values::*;
 
-/// A server that does its own I/O, on stdio or HTTP. It starts no thread, except one to read a
-/// standard input that cannot be polled: a file, a terminal, or anything on Windows.
+/// A server that does its own I/O, on stdio or HTTP. It starts a thread only to fetch a token
+/// issuer's keys, or to read a standard input that cannot be polled: a file, a terminal, or
+/// anything on Windows.
 pub struct ccmcp_server {
     server: Server,
     serving: Mutex<Option<Serving>>,

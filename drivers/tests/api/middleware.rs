@@ -61,7 +61,7 @@ fn custom_auth_refuses_unless_it_decides() {
     let call =
         |header| answer(send(running.address, "tools/call", json!({ "name": "who" }), header));
     for header in ["", "X-User: number\r\n", "X-User: other\r\n"] {
-        assert!(call(header)["error"]["message"].to_string().contains("not accepted"), "{header}");
+        assert!(call(header)["error"]["message"].to_string().contains("Unauthorized"), "{header}");
     }
     assert_eq!(text(&call("X-User: ada\r\n")["result"]), "ada");
 

@@ -170,6 +170,7 @@ static void http_is_served_from_a_parsed_head(void) {
   CHECK(next(CCMCP_EVENT_END).io == io);
 
   FAILS(ccmcp_engine_authenticated(engine, post(), S("yes")), CCMCP_INVALID_JSON, "verdict");
+  CHECK(contains(next(CCMCP_EVENT_LOG).data, "refused"));
   CHECK(next(CCMCP_EVENT_HEAD).status == 401);
   ccmcp_engine_free(engine);
 }
