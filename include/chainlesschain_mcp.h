@@ -258,6 +258,10 @@ typedef struct ccmcp_endpoint {
    * The HTTP port, which is never 0; or 0 on stdio.
    */
   uint16_t port;
+  /**
+   * Whether it speaks HTTPS there.
+   */
+  bool is_secure;
 } ccmcp_endpoint;
 
 /**

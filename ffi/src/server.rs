@@ -53,6 +53,8 @@ pub struct ccmcp_endpoint {
     descriptor: c_int,
     /// The HTTP port, which is never 0; or 0 on stdio.
     port: u16,
+    /// Whether it speaks HTTPS there.
+    is_secure: bool,
 }
 
 impl ccmcp_hooks {
@@ -188,7 +190,8 @@ pub extern "C" fn ccmcp_server_start(
         #[cfg(not(unix))]
         let descriptor = -1;
         let port = serving.local_addr().map_or(0, |address| address.port());
-        fill(endpoint, ccmcp_endpoint { descriptor, port });
+        let is_secure = serving.url().is_some_and(|url| url.starts_with("https:"));
+        fill(endpoint, ccmcp_endpoint { descriptor, port, is_secure });
         Ok(())
     })
 }

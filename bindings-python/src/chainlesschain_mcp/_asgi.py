@@ -97,7 +97,7 @@ class Exchange:
 
     def _end(self) -> None:
         if not self._is_whole:
-            self._output.put_nowait({"type": "http.response.body"})
+            self._output.put_nowait({"type": "http.response.body", "body": b""})
         self._leave()
 
     def _leave(self) -> None:

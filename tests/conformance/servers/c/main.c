@@ -162,7 +162,7 @@ int main(int argc, char **argv) {
 
   check(ccmcp_server_start(server, &endpoint));
   if (endpoint.port) {
-    printf("http://127.0.0.1:%d/mcp\n", endpoint.port);
+    printf("%s://127.0.0.1:%d/mcp\n", endpoint.is_secure ? "https" : "http", endpoint.port);
     fflush(stdout);
   }
   check(ccmcp_server_serve(server));
