@@ -4,6 +4,7 @@
 mod batch;
 mod client;
 mod engine;
+mod registry;
 mod text;
 #[cfg(unix)]
 mod watcher;

@@ -22,6 +22,8 @@ export type * from './options.js';
 export type * from './protocol.js';
 export type { FormParams, InputRequest, InputRequired, UrlParams } from './questions.js';
 export { inputRequired } from './questions.js';
+export type * from './registry.js';
+export { CommunityRegistry, RegistryError } from './registry.js';
 export type { Infer, Schema, StandardSchema } from './schema.js';
 export { MCPHttpServer, MCPServer, MCPStdioServer } from './server.js';
 

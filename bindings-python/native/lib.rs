@@ -5,6 +5,7 @@ mod client;
 mod engine;
 mod events;
 mod json;
+mod registry;
 mod text;
 mod waiter;
 
@@ -21,6 +22,7 @@ mod native {
         events::PyRequest,
         fault_record,
         json::{dumps, loads},
+        registry::{call_registry, run_command},
         revisions,
         waiter::PyWaiter,
     };

@@ -1,5 +1,7 @@
 """Model Context Protocol servers and clients, on a native engine."""
 
+from typing import TYPE_CHECKING
+
 from . import _native
 from ._builder import MCPServerBuilder
 from ._client.client import Client
@@ -9,6 +11,19 @@ from ._errors import McpError, ToolError
 from ._questions import Accepted, Declined, InputRequired, input_required
 from ._server import MCPServer
 from ._types import CallNext, JsonObject, LogLevel
+
+if TYPE_CHECKING:
+    from ._registry import CommunityRegistry, RegistryError
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads the registry on first use, as a server has no need of it."""
+        if name not in {"CommunityRegistry", "RegistryError"}:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import _registry
+
+        return getattr(_registry, name)
+
 
 #: The first revision. A server speaks all of `SUPPORTED_PROTOCOL_VERSIONS` at once.
 PROTOCOL_VERSION = "2024-11-05"
@@ -25,6 +40,7 @@ __all__ = [
     "Client",
     "ClientError",
     "Command",
+    "CommunityRegistry",
     "Context",
     "Declined",
     "InputRequired",
@@ -33,6 +49,7 @@ __all__ = [
     "MCPServer",
     "MCPServerBuilder",
     "McpError",
+    "RegistryError",
     "ToolError",
     "input_required",
 ]

@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Callable
 from typing import Any, Literal, Self, final
 
 from ._bridge import Bridge
@@ -10,12 +11,16 @@ __all__ = [
     "Engine",
     "Request",
     "Waiter",
+    "call_registry",
     "dumps",
     "fault_record",
     "loads",
     "revisions",
+    "run_command",
 ]
 
+def call_registry(call: str, on_progress: Callable[[str], object] | None) -> str: ...
+def run_command(launcher: list[str], words: list[str]) -> int: ...
 def revisions() -> list[str]: ...
 def loads(json: str) -> Any: ...
 def dumps(value: object) -> str: ...
