@@ -1,0 +1,1 @@
+"""The client: a native engine, and the channels that carry its bytes."""
