@@ -136,6 +136,24 @@ describe('HTTP/1.1 framing', { timeout: 120_000 }, () => {
     }
   });
 
+  for (const [what, limits, prelude] of [
+    ['descriptors', {}, 'ulimit -n 64'],
+    ['connections', { maxConnections: 10 }, 'true'],
+  ]) {
+    test(`when ${what} run out, accepting resumes once there is room`, async (t) => {
+      const options = JSON.stringify({ transport: 'http', port: 0, limits });
+      const args = ['-c', `${prelude}; exec "$@"`, 'sh', process.execPath, FIXTURE, options];
+      const url = await launch(t, args, { program: 'sh', env: DRIVERS.native }).line();
+      const [served, ...idle] = Array.from({ length: 100 }, () => connect(t, url));
+      await Promise.all([served, ...idle].map((socket) => once(socket, 'connect')));
+      const waiting = converse(t, url, framed(PING));
+      served.write(framed(PING));
+      assert.deepEqual(statuses(String(await once(served, 'data'))), [200]);
+      for (const socket of idle) socket.destroy();
+      assert.deepEqual(statuses(await waiting), [200]);
+    });
+  }
+
   test('a reader that stalls does not hold up others, and loses nothing', async (t) => {
     const { url } = await launchHttp(t, DRIVERS.native);
     const large = framed(JSON.stringify(callTool(1, 'echo', { text: 'x', times: 8 << 20 })));

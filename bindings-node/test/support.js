@@ -13,8 +13,8 @@ const callTool = (id, name, args = {}) => request(id, 'tools/call', { name, argu
 const textOf = (result) => result.content.map((block) => block.text).join('');
 
 /** Starts a Node program, which is killed when the test ends. */
-function launch(t, args, { env, ...options } = {}) {
-  const child = spawn(process.execPath, args, { ...options, env: { ...process.env, ...env } });
+function launch(t, args, { env, program = process.execPath, ...options } = {}) {
+  const child = spawn(program, args, { ...options, env: { ...process.env, ...env } });
   t.after(() => child.kill('SIGKILL'));
   let stderr = '';
   let lines;

@@ -3,6 +3,8 @@
 mod codec;
 mod connection;
 mod socket;
+#[cfg(test)]
+mod timeout_tests;
 #[cfg(feature = "tls")]
 mod tls;
 
