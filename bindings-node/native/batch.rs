@@ -1,6 +1,8 @@
 //! What crosses the boundary in bulk: events for JavaScript, and the outcomes of its handlers.
 //! The numbers here are those of `EventType` and `OutcomeType` in `src/native.ts`.
 
+use std::collections::VecDeque;
+
 use chainlesschain_mcp::{Event, Millis, Outcome, Request, RpcError};
 use chainlesschain_mcp_core::quote;
 use http::HeaderMap;
@@ -26,7 +28,11 @@ enum EventType {
     Finished,
     FetchKeys,
     Log,
+    More,
 }
+
+/// V8 cannot make a string much over 512 MiB.
+const FULL_SIZE: usize = 32 << 20;
 
 /// Events as one JSON array of arrays, so that one `JSON.parse` makes all their values.
 #[derive(Default)]
@@ -37,7 +43,29 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn push(&mut self, event: Event) {
+    /// Takes as many of `events` as fit, and says so if any are left.
+    pub fn of(events: &mut VecDeque<Event>) -> Self {
+        let mut batch = Self::default();
+        while batch.events.len() + batch.raw.len() < FULL_SIZE
+            && let Some(mut event) = events.pop_front()
+        {
+            if let Event::Write { io, bytes } = &mut event
+                && bytes.len() > FULL_SIZE
+            {
+                let is_boundary =
+                    |at: &usize| bytes.get(*at).is_none_or(|byte| byte & 0xC0 != 0x80);
+                let end = (FULL_SIZE..).find(is_boundary).unwrap_or(FULL_SIZE);
+                events.push_front(Event::Write { io: *io, bytes: bytes.split_off(end) });
+            }
+            batch.push(event);
+        }
+        if !events.is_empty() {
+            batch.start(EventType::More);
+        }
+        batch
+    }
+
+    fn push(&mut self, event: Event) {
         match event {
             Event::Call(call) => {
                 self.start(EventType::Call).number(call.id.0).context(&call.request);

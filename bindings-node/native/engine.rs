@@ -1,9 +1,10 @@
 //! The engine as a JavaScript class, with the driver that it may have.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use chainlesschain_mcp::{
-    Builder, CallId, Driver, Engine, HandlerId, HttpDriver, HttpRequest, IoId, Kind, Millis,
+    Builder, CallId, Driver, Engine, Event, HandlerId, HttpDriver, HttpRequest, IoId, Kind, Millis,
     Options, Outcome, QuestionId, StdioDriver, Transport, now, seed,
 };
 use chainlesschain_mcp_core as mcp;
@@ -44,6 +45,7 @@ pub struct OwnStream {
 #[napi(object, object_to_js = false)]
 pub struct Mount {
     pub is_loopback: bool,
+    pub prefix_length: Option<u32>,
     pub is_secure: bool,
 }
 
@@ -51,6 +53,8 @@ pub struct Mount {
 pub struct NodeEngine {
     engine: Engine,
     driver: Option<Box<dyn Driver>>,
+    /// Those that JavaScript has yet to get.
+    events: VecDeque<Event>,
     /// When the JavaScript timer is set for.
     wake_at: Option<Millis>,
     scratch: String,
@@ -62,7 +66,13 @@ impl NodeEngine {
     pub fn new(options: String) -> Result<Self> {
         let builder = Builder::new(Options::parse(&options).map_err(failure)?);
         let engine = builder.safe_integers_only().build(seed()?, now()).map_err(failure)?;
-        Ok(Self { engine, driver: None, wake_at: None, scratch: String::new() })
+        Ok(Self {
+            engine,
+            driver: None,
+            events: VecDeque::new(),
+            wake_at: None,
+            scratch: String::new(),
+        })
     }
 
     fn ticked(&mut self) -> &mut Engine {
@@ -118,23 +128,23 @@ impl NodeEngine {
         reads: bool,
         timer_fired: bool,
     ) -> Result<Option<Vec<JsString<'env>>>> {
-        let mut batch = Batch::default();
-        let engine = &mut self.engine;
+        let (engine, events) = (&mut self.engine, &mut self.events);
         let deadline = if let Some(driver) = &mut self.driver {
-            let mut host = |_: &mut Engine, event| batch.push(event);
+            let mut host = |_: &mut Engine, event| events.push_back(event);
             match reads {
                 true => driver.turn(engine, Some(Duration::ZERO), &mut host)?,
                 false => driver.flush(engine, &mut host),
             }
-            if driver.is_finished() {
-                batch.push_finished();
-            }
             driver.deadline(engine)
         } else {
             engine.tick(now());
-            std::iter::from_fn(|| engine.poll()).for_each(|event| batch.push(event));
+            events.extend(std::iter::from_fn(|| engine.poll()));
             engine.next_deadline()
         };
+        let mut batch = Batch::of(events);
+        if events.is_empty() && self.driver.as_ref().is_some_and(|driver| driver.is_finished()) {
+            batch.push_finished();
+        }
 
         self.wake_at = self.wake_at.filter(|_| !timer_fired);
         if let Some(deadline) =
@@ -254,8 +264,8 @@ impl NodeEngine {
     }
 
     #[napi(catch_unwind)]
-    pub fn serves_path(&self, path: String) -> bool {
-        self.engine.serves_path(&path)
+    pub fn serves_path(&self, path: String, prefix_length: Option<u32>) -> bool {
+        self.engine.serves_path(&path, prefix_length.map(|length| length as usize))
     }
 
     #[napi(catch_unwind)]
@@ -297,9 +307,13 @@ impl NodeEngine {
             own_stream: arrival.own_stream.map(|OwnStream { message_path, session_id }| {
                 mcp::OwnStream { message_path, session_id }
             }),
-            mount: arrival
-                .mount
-                .map(|Mount { is_loopback, is_secure }| mcp::Mount { is_loopback, is_secure }),
+            mount: arrival.mount.map(|Mount { is_loopback, prefix_length, is_secure }| {
+                mcp::Mount {
+                    is_loopback,
+                    prefix_length: prefix_length.map(|length| length as usize),
+                    is_secure,
+                }
+            }),
         };
         Ok(self.ticked().open_http(request).0 as f64)
     }

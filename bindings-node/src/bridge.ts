@@ -41,7 +41,9 @@ export class Bridge {
     return this.#engine;
   }
 
-  submit(call: number, isMiddleware: boolean, type: OutcomeType, text: string): void {
+  submit(call: number, isMiddleware: boolean, type: OutcomeType, given: string): void {
+    // An error's `message` can be anything, and a wrong length would shift every later outcome.
+    const text = String(given);
     const at = this.#count++ * 4;
     this.#records[at] = call;
     this.#records[at + 1] = Number(isMiddleware);
@@ -114,22 +116,34 @@ export class Bridge {
     else this.#timer?.unref();
   }
 
+  /** A link writes to another program's response, which may be in any state. */
+  #tell(io: number, act: (link: Link) => void): void {
+    const link = this.#links.get(io);
+    try {
+      if (link) act(link);
+    } catch (error) {
+      this.disconnect(io);
+      link?.abort?.();
+      this.#onEvent([EventType.Diagnostic, `A response could not be written: ${error}`], '');
+    }
+  }
+
   #handle(event: EngineEvent, raw: string): void {
     switch (event[0]) {
       case EventType.Head:
-        this.#links.get(event[1])?.head?.(event[2], event[3]);
+        this.#tell(event[1], (link) => link.head?.(event[2], event[3]));
         break;
       case EventType.Write:
-        this.#links.get(event[1])?.write(raw.slice(event[2], event[3]));
+        this.#tell(event[1], (link) => link.write(raw.slice(event[2], event[3])));
         break;
       case EventType.End:
-      case EventType.Abort: {
-        const link = this.#links.get(event[1]);
+      case EventType.Abort:
+        this.#tell(event[1], (link) => (event[0] === EventType.End ? link.end() : link.abort?.()));
         this.#links.delete(event[1]);
-        if (event[0] === EventType.End) link?.end();
-        else link?.abort?.();
         break;
-      }
+      case EventType.More:
+        this.#scheduleTurn();
+        break;
       case EventType.WakeIn:
         clearTimeout(this.#timer);
         this.#timer = setTimeout(() => this.#turn(true, true), Math.min(event[1], MAX_TIMER_DELAY));

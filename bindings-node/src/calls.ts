@@ -4,6 +4,7 @@ import type { Bridge } from './bridge.js';
 import type { Context } from './context.js';
 import type { Handler } from './definitions.js';
 import { asError, handled, McpError, ToolError } from './errors.js';
+import { isUnserializable, toJson } from './json.js';
 import type { CallEvent } from './native.js';
 import { OutcomeType } from './native.js';
 import type { Middleware } from './options.js';
@@ -100,7 +101,10 @@ export class Calls {
       if (hasFailed) this.#submitFailure(run.id, isMiddleware, value);
       else this.#submitValue(run.id, isMiddleware, value);
     } catch (error) {
-      this.#bridge.submit(run.id, isMiddleware, OutcomeType.Unserializable, asError(error).message);
+      // Whatever else was thrown came from the value's own `toJSON` or getters.
+      if (isUnserializable(error))
+        this.#bridge.submit(run.id, isMiddleware, OutcomeType.Unserializable, error.message);
+      else this.#submitException(run.id, isMiddleware, error);
     }
   }
 
@@ -130,10 +134,15 @@ export class Calls {
       const { code, message, data } = thrown;
       bridge.submit(id, isMiddleware, OutcomeType.Error, JSON.stringify({ code, message, data }));
     } else {
-      const error = asError(thrown);
-      this.#thrown.set(id, error);
-      bridge.submit(id, isMiddleware, OutcomeType.Exception, String(error.message));
+      this.#submitException(id, isMiddleware, thrown);
     }
+  }
+
+  #submitException(id: number, isMiddleware: boolean, thrown: unknown): void {
+    const error = asError(thrown);
+    this.#thrown.set(id, error);
+    const message = typeof error.message === 'string' ? error.message : error.name;
+    this.#bridge.submit(id, isMiddleware, OutcomeType.Exception, message);
   }
 }
 
@@ -152,17 +161,4 @@ async function runValidated(handler: Handler, args: Untyped, ctx: Context): Prom
   const checked = await handler.validate?.(args);
   if (checked?.issues) throw new InvalidArguments(JSON.stringify(describeIssues(checked.issues)));
   return handler.run(checked?.value as Untyped, ctx);
-}
-
-/** `JSON.stringify` would turn these into `{}`, `null` or nothing, with no word of it. */
-function toJson(value: unknown): string {
-  const isLossy =
-    value instanceof Map ||
-    value instanceof Set ||
-    value instanceof Error ||
-    (typeof value === 'number' && !Number.isFinite(value));
-  const json = isLossy ? undefined : JSON.stringify(value);
-  if (json !== undefined) return json;
-  const name = typeof value === 'number' ? value : `a ${Object(value).constructor.name}`;
-  throw new TypeError(`JSON cannot hold ${name}`);
 }

@@ -42,6 +42,7 @@ export enum EventType {
   Finished,
   FetchKeys,
   Log,
+  More,
 }
 
 export interface Inputs {
@@ -73,7 +74,7 @@ export type EngineEvent =
   | [type: EventType.Authenticate, io: number, method: string, url: string, AuthRequest['headers']]
   | [type: EventType.Connected | EventType.Disconnected, connection: Connection]
   | [type: EventType.Diagnostic, message: string, call?: number, reference?: string]
-  | [type: EventType.Drained | EventType.Finished]
+  | [type: EventType.Drained | EventType.Finished | EventType.More]
   | [type: EventType.FetchKeys, url: string]
   | [type: EventType.Log, line: string]
   | [type: EventType.WakeIn, delay: number];
@@ -93,7 +94,7 @@ export interface Settings {
 export interface Arrival {
   peer?: string;
   ownStream?: { messagePath: string; sessionId: string };
-  mount?: { isLoopback: boolean; isSecure: boolean };
+  mount?: { isLoopback: boolean; prefixLength?: number; isSecure: boolean };
 }
 
 export interface Engine {
@@ -122,7 +123,7 @@ export interface Engine {
   authenticated(io: number, verdict: string): void;
   keysFetched(url: string, isDocument: boolean, text: string): void;
   enableMiddleware(): void;
-  servesPath(path: string): boolean;
+  servesPath(path: string, prefixLength?: number): boolean;
   metrics(): string;
   shutdown(): void;
 

@@ -39,7 +39,12 @@ export interface AuthSchemes {
   bearer: {
     token?: Secret;
     tokens?: Secret[];
-    jwt?: { issuer: string; audience: string | string[]; jwksUri: string };
+    jwt?: {
+      issuer: string;
+      audience: string | string[];
+      jwksUri: string;
+      impliedScopes?: Record<string, string[]>;
+    };
   };
   'api-key': { key?: Secret; apiKey?: Secret; keys?: Secret[] };
   basic: { username: Secret; password: Secret };

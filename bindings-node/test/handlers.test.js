@@ -38,7 +38,9 @@ test('a result that JSON cannot hold is an error that names the cause', async ()
   for (const [value, cause] of [
     [cycle, /circular/],
     [{ n: 1n }, /BigInt/],
-    [new Map(), /Map/],
+    [{ nested: [new Map()] }, /Map/],
+    [{ n: 1 / 0 }, /Infinity/],
+    [{ toJSON: () => assert.fail('secret') }, /^Internal error/],
     [Number.NaN, /NaN/],
     [() => {}, /Function/],
   ]) {
@@ -50,7 +52,7 @@ test('a result that JSON cannot hold is an error that names the cause', async ()
     outputSchema: z.object({ n: z.number() }),
     handler: () => ({ n: Number.NaN }),
   });
-  assert.match(textOf(await call(numeric)), /\/n: .*number/);
+  assert.match(textOf(await call(numeric)), /NaN/);
 });
 
 test('only a ToolError or an McpError reaches the client; onError gets the rest', async () => {
@@ -250,4 +252,23 @@ test('middleware may refuse, answer or retry', async () => {
   assert.equal(textOf(await through(() => 'cached')), 'cached');
   assert.match(textOf(await through(() => {})), /must await next\(\)/);
   assert.equal(textOf(await through((_, next) => next().then(next))), 'run 2');
+});
+
+test('an error whose message is no string does not disturb the results beside it', async () => {
+  const odd = Object.assign(new ToolError(), { message: ['first', 'second'] });
+  const server = serverWith({
+    handler: async ({ fails }) => {
+      if (fails) throw odd;
+      return await 'own';
+    },
+  });
+  const results = await Promise.all([call(server, { fails: true }), call(server), call(server)]);
+  assert.deepEqual(results.map(textOf), ['first,second', 'own', 'own']);
+});
+
+test('results too large for one batch all arrive whole', async () => {
+  const text = '世'.repeat(12 << 20);
+  const server = serverWith({ handler: () => text });
+  for (const result of await Promise.all([call(server), call(server)]))
+    assert.ok(textOf(result) === text);
 });

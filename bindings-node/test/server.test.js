@@ -158,3 +158,20 @@ test('a worker can serve, and be terminated while it does', async () => {
   await worker.terminate();
   await assert.rejects(fetch(`${url}/v1/health`));
 });
+
+test("mounted, it neither gets round the app's guard nor fails with its response", async (t) => {
+  const errors = [];
+  const server = sdk.createServer({ onError: (error) => errors.push(error.message) });
+  const listener = require('express')()
+    .use('/mcp/v1/info', (_, response) => response.sendStatus(401))
+    .use('/mcp/v1/health', (_, response, next) => next(response.flushHeaders()))
+    .use(server.nodeHandler)
+    .listen(0, '127.0.0.1');
+  t.after(() => listener.close().closeAllConnections());
+  await once(listener, 'listening');
+  const origin = `http://127.0.0.1:${listener.address().port}`;
+  assert.equal((await fetch(`${origin}/x/mcp/v1/info`)).status, 404);
+  await assert.rejects(fetch(`${origin}/mcp/v1/health`).then((response) => response.text()));
+  assert.match(errors[0], /could not be written/);
+  assert.equal((await post(`${origin}/mcp/v1/message`, request(1, 'ping'))).status, 200);
+});

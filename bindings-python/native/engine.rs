@@ -275,27 +275,27 @@ impl PyEngine {
         self.with(|engine| engine.receive(IoId(io), data))
     }
 
-    /// For a request that a framework took; `peer` and `local` are the two ends of its connection.
+    /// For a request that a framework took; `ends` are the peer's address and our own.
     fn open_http(
         &self,
         method: &str,
         target: &str,
         headers: Vec<(PyBackedBytes, PyBackedBytes)>,
-        peer: Option<&str>,
-        local: Option<&str>,
+        ends: [Option<String>; 2],
+        prefix_length: usize,
         is_secure: bool,
     ) -> PyResult<u64> {
         let head = headers
             .iter()
             .fold(http::Request::builder(), |head, (name, value)| head.header(&**name, &**value));
-        let [peer, local] = [peer, local].map(|address| address?.parse::<IpAddr>().ok());
+        let [peer, local] = ends.map(|address| address?.parse::<IpAddr>().ok());
         let is_loopback = local.is_some_and(|address| address.to_canonical().is_loopback());
         let head = head.method(method).uri(target).body(()).map_err(failure)?;
         let request = HttpRequest {
             head,
             peer,
             own_stream: None,
-            mount: Some(Mount { is_loopback, is_secure }),
+            mount: Some(Mount { is_loopback, prefix_length: Some(prefix_length), is_secure }),
         };
         self.with(|engine| engine.open_http(request).0)
     }

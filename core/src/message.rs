@@ -11,6 +11,8 @@ use crate::revision::{Feature, Revision};
 /// How deep a message may nest. The validator stops at 128.
 pub(crate) const MAX_NESTING: usize = 120;
 
+const MAX_BATCH: usize = 1000;
+
 /// The `_meta` keys that the protocol reserves.
 pub(crate) mod meta {
     pub const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
@@ -87,8 +89,11 @@ impl<'a> Message<'a> {
             Err(cause) => return Self::Invalid { id: None, error: parse_error(cause) },
         };
         if !json::is_object(text) {
-            return match json::elements(text) {
+            return match json::elements_up_to(text, MAX_BATCH) {
                 Some(messages) if !messages.is_empty() => Self::Batch(messages),
+                None if text.starts_with('[') => {
+                    invalid(None, &format!("the batch is longer than the limit of {MAX_BATCH}"))
+                }
                 _ => invalid(None, "a message must be a JSON object"),
             };
         }

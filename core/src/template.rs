@@ -136,7 +136,9 @@ impl Match {
         let mut values: Vec<String> = values.map(decode).collect::<Option<_>>()?;
         let escapes =
             |value: &String| climbs(value) || !variable.may_be_absolute && is_absolute(value);
-        if values.iter().any(escapes) {
+        let joins_to_absolute =
+            variable.separator == Some('/') && values.len() > 1 && values[0].is_empty();
+        if joins_to_absolute || values.iter().any(escapes) {
             self.traversal = Some(variable.name.clone());
         }
         let value = match (variable.separator, values.is_empty()) {

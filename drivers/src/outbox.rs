@@ -21,6 +21,10 @@ impl Outbox {
         self.waiting == 0
     }
 
+    pub fn size(&self) -> usize {
+        self.waiting
+    }
+
     pub fn is_full(&self) -> bool {
         self.waiting > HIGH_WATER
     }

@@ -3,11 +3,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Bridge } from '../bridge.js';
-import type { Arrival } from '../native.js';
 import { exchange } from './node-http.js';
 
-type NodeRequest = IncomingMessage & { originalUrl?: string; body?: unknown };
-type FastifyRequest = { raw: IncomingMessage; body?: unknown };
+type NodeRequest = IncomingMessage & {
+  originalUrl?: string;
+  baseUrl?: string;
+  route?: { path?: unknown };
+  body?: unknown;
+};
+type FastifyRequest = { raw: IncomingMessage; routeOptions?: { url?: string }; body?: unknown };
 type FastifyReply = { raw: ServerResponse; hijack(): unknown; getHeaders(): object };
 
 /** For `node:http`, Express and Fastify. */
@@ -19,7 +23,10 @@ export type NodeHandler = (
 
 /** `incoming` is how Hono's Node adapter gives the connection. */
 type FetchEnvironment = { incoming?: { socket: Socket }; peer?: string };
-type HonoContext = { req: { raw: Request; arrayBuffer(): Promise<ArrayBuffer> }; env?: unknown };
+type HonoContext = {
+  req: { raw: Request; routePath?: string; arrayBuffer(): Promise<ArrayBuffer> };
+  env?: unknown;
+};
 
 /** For Hono, and whatever else speaks `Request` and `Response`. */
 export type FetchHandler = (
@@ -37,14 +44,27 @@ export function nodeHandler(bridge: Bridge): NodeHandler {
   return (request, response, next) => {
     const raw: NodeRequest = 'raw' in request ? request.raw : request;
     const target = raw.originalUrl ?? raw.url ?? '';
-    if (typeof next === 'function' && !bridge.engine.servesPath(target.split('?', 1)[0] ?? ''))
+    const prefixLength =
+      'raw' in request ? prefixLengthOf(request.routeOptions?.url) : expressPrefixLength(request);
+    if (
+      typeof next === 'function' &&
+      !bridge.engine.servesPath(target.split('?', 1)[0] ?? '', prefixLength)
+    )
       return next();
     if ('raw' in response) {
       response.hijack();
       for (const [name, value] of Object.entries(response.getHeaders()))
         response.raw.setHeader(name, value);
     }
-    const routing = { target, body: request.body, mount: mountOf(raw.socket) };
+    const routing = {
+      target,
+      body: request.body,
+      mount: {
+        isLoopback: isLoopback(raw.socket.localAddress),
+        prefixLength,
+        isSecure: 'encrypted' in raw.socket,
+      },
+    };
     exchange(bridge, raw, 'raw' in response ? response.raw : response, routing);
   };
 }
@@ -55,8 +75,11 @@ export function fetchHandler(bridge: Bridge): FetchHandler {
     const [request, reader, env] =
       'req' in given ? [given.req.raw, given.req, given.env] : [given, given, environment];
     const { incoming, peer = incoming?.socket.remoteAddress } = (env ?? {}) as FetchEnvironment;
-    const isLoopback = incoming ? mountOf(incoming.socket).isLoopback : false;
-    const mount = { isLoopback, isSecure: request.url.startsWith('https:') };
+    const mount = {
+      isLoopback: isLoopback(incoming?.socket.localAddress ?? peer),
+      prefixLength: 'req' in given ? prefixLengthOf(given.req.routePath) : undefined,
+      isSecure: request.url.startsWith('https:'),
+    };
 
     return new Promise((resolve, reject) => {
       const io = bridge.engine.openHttp(request.method, request.url, [...request.headers].flat(), {
@@ -136,9 +159,17 @@ function connectResponse(
   return () => init !== undefined;
 }
 
-function mountOf(socket: Socket): NonNullable<Arrival['mount']> {
-  return {
-    isLoopback: /^(::1$|(::ffff:)?127\.)/.test(socket.localAddress ?? ''),
-    isSecure: 'encrypted' in socket,
-  };
+function isLoopback(address = ''): boolean {
+  return /^(::1$|(::ffff:)?127\.)/.test(address);
+}
+
+/** Of a route such as `/api/*`. Any other has matched the whole path by the app's own rule. */
+function prefixLengthOf(route: unknown): number | undefined {
+  const prefix = typeof route === 'string' ? route.match(/^([^:*]*?)\/?\*\w*$/)?.[1] : undefined;
+  return prefix === undefined ? undefined : encodeURI(prefix).length;
+}
+
+function expressPrefixLength({ baseUrl, route }: NodeRequest): number | undefined {
+  const inside = route ? prefixLengthOf(route.path) : 0;
+  return baseUrl === undefined || inside === undefined ? undefined : baseUrl.length + inside;
 }

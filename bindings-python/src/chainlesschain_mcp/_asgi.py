@@ -48,10 +48,10 @@ class Exchange:
         if query := scope["query_string"]:
             target += "?" + quote(query, safe="%&=+")
         peer, local = (scope.get(key) or (None,) for key in ("client", "server"))
-        is_secure = scope.get("scheme") == "https"
+        headers, is_secure = list(scope["headers"]), scope.get("scheme") == "https"
         with bridge as engine:
             self._io = engine.open_http(
-                scope["method"], target, list(scope["headers"]), peer[0], local[0], is_secure
+                scope["method"], target, headers, (peer[0], local[0]), len(quote(prefix)), is_secure
             )
         bridge.links[self._io] = Link(self._write, self._end, self._head, self._leave)
 

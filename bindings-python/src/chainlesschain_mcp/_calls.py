@@ -121,7 +121,11 @@ class Calls:
             else:
                 engine.succeed(run.id, is_middleware, value)
         except BaseException as cause:
-            engine.end(run.id, is_middleware, "unserializable", str(cause))
+            # Anything else came from the value's own code, and its message may be private.
+            if type(cause) in (TypeError, ValueError, RecursionError):
+                engine.end(run.id, is_middleware, "unserializable", str(cause))
+            else:
+                self._fail(run.id, is_middleware, cause)
         self._bridge.flush_soon()
 
     def _fail(self, call: int, is_middleware: bool, raised: BaseException) -> None:

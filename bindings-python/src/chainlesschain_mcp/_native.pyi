@@ -105,8 +105,8 @@ class Engine:
         method: str,
         target: str,
         headers: list[tuple[bytes, bytes]],
-        peer: str | None,
-        local: str | None,
+        ends: tuple[str | None, str | None],
+        prefix_length: int,
         is_secure: bool,
     ) -> int: ...
     def receive_end(self, io: int) -> None: ...

@@ -7,7 +7,15 @@ from typing import Any
 from ._types import JsonObject
 
 #: What these hold is the user's own data, whose keys stay as they are.
-_DATA = {"_meta", "capabilities", "extensions", "headers", "inputSchema", "outputSchema"}
+_DATA = {
+    "_meta",
+    "capabilities",
+    "extensions",
+    "headers",
+    "impliedScopes",
+    "inputSchema",
+    "outputSchema",
+}
 
 
 def camel(key: str) -> str:

@@ -41,9 +41,17 @@ pub(crate) fn as_str(json: &str) -> Option<Cow<'_, str>> {
 }
 
 /// The elements of a JSON array; `None` for any other value.
-pub(crate) fn elements<'a>(json: &'a str) -> Option<Vec<&'a str>> {
+pub(crate) fn elements(json: &str) -> Option<Vec<&str>> {
+    elements_up_to(json, usize::MAX)
+}
+
+/// Also `None` for an array with more than `limit`.
+pub(crate) fn elements_up_to<'a>(json: &'a str, limit: usize) -> Option<Vec<&'a str>> {
     let mut elements = Vec::new();
-    let keep = |cursor: &mut Cursor<'a>| cursor.value().map(|element| elements.push(element));
+    let keep = |cursor: &mut Cursor<'a>| {
+        elements.push(cursor.value()?);
+        (elements.len() <= limit).then_some(())
+    };
     Cursor::read(json, |cursor| cursor.items(b'[', b']', keep))?;
     Some(elements)
 }

@@ -23,7 +23,14 @@ const MAX_REPORTED: usize = 20;
 /// an instruction, and the validator then panics.
 const SERDE_PRIVATE: &str = "$serde_json::private";
 
-pub(crate) struct Schema(Validator<JsonText>);
+/// Explaining why no branch of a recursive union fits takes time exponential in the value's depth.
+const EXPLAINED_DEPTH: usize = 4;
+const MAX_DECODING_ROUNDS: usize = 8;
+
+pub(crate) struct Schema {
+    validator: Validator<JsonText>,
+    has_recursive_union: bool,
+}
 
 /// One broken rule. It never quotes the value, which may be large or private.
 #[derive(Debug)]
@@ -42,7 +49,10 @@ impl Schema {
             .with_pattern_options(PatternOptions::regex())
             .build(schema)
             .or_else(|_| options().with_pattern_options(backtracking).build(schema))
-            .map(Self)
+            .map(|validator| Self {
+                validator,
+                has_recursive_union: rewrite::has_recursive_union(schema),
+            })
             .map_err(|cause| match cause.instance_path().as_str() {
                 "" => cause.to_string(),
                 path => format!("at {path}: {cause}"),
@@ -57,13 +67,18 @@ impl Schema {
         if may_be_private && has_private_key(document.root()) {
             return Err(whole(format!("no key may start with {SERDE_PRIVATE}")));
         }
-        if self.0.is_valid(document.root()) {
+        if self.validator.is_valid(document.root()) {
             return Ok(());
         }
+        if self.has_recursive_union && json::is_nested_deeper(json, EXPLAINED_DEPTH) {
+            return Err(whole(
+                "the value does not match the schema, somewhere in its nesting".into(),
+            ));
+        }
         let errors: Vec<_> = if json.len() <= EXHAUSTIVE_UP_TO {
-            self.0.iter_errors(document.root()).collect()
+            self.validator.iter_errors(document.root()).collect()
         } else {
-            self.0.validate(document.root()).err().into_iter().collect()
+            self.validator.validate(document.root()).err().into_iter().collect()
         };
         let describe = |error: &jsonschema::ValidationError| Violation {
             path: error.instance_path().to_string(),
@@ -76,20 +91,33 @@ impl Schema {
     /// JSON, so where such a string is invalid and its JSON is valid, the JSON is taken.
     pub fn check_arguments<'a>(&self, json: &'a str) -> Result<Cow<'a, str>, Vec<Violation>> {
         let Err(violations) = self.check(json) else { return Ok(Cow::Borrowed(json)) };
-        let invalid: HashSet<&str> =
-            violations.iter().filter_map(|violation| violation.path.strip_prefix('/')).collect();
-        let mut arguments = Object::parse(json).unwrap_or_default();
-        let mut changed = false;
-        for (_, value) in arguments.iter_mut().filter(|(name, _)| invalid.contains(name)) {
-            let Some(inner) = json::as_str(value) else { continue };
-            if let Ok(decoded) = json::checked(&inner) {
-                *value = json::replace_lone_surrogates(decoded).into_owned().into();
-                changed = true;
+        let mut decoded = decode_invalid_strings(json, &violations);
+        // A large value shows its violations one at a time.
+        for _ in 0..MAX_DECODING_ROUNDS {
+            let Some(candidate) = decoded else { break };
+            match self.check(&candidate) {
+                Ok(()) => return Ok(Cow::Owned(candidate)),
+                Err(remaining) => decoded = decode_invalid_strings(&candidate, &remaining),
             }
         }
-        let decoded = changed.then(|| arguments.to_json());
-        decoded.filter(|decoded| self.check(decoded).is_ok()).map(Cow::Owned).ok_or(violations)
+        Err(violations)
     }
+}
+
+/// `None` if no invalid argument is a string of JSON.
+fn decode_invalid_strings(arguments: &str, violations: &[Violation]) -> Option<String> {
+    let invalid: HashSet<&str> =
+        violations.iter().filter_map(|violation| violation.path.strip_prefix('/')).collect();
+    let mut arguments = Object::parse(arguments)?;
+    let mut changed = false;
+    for (_, value) in arguments.iter_mut().filter(|(name, _)| invalid.contains(name)) {
+        let Some(inner) = json::as_str(value) else { continue };
+        if let Ok(decoded) = json::checked(&inner) {
+            *value = json::replace_lone_surrogates(decoded).into_owned().into();
+            changed = true;
+        }
+    }
+    changed.then(|| arguments.to_json())
 }
 
 fn has_private_key(node: JsonTextNode) -> bool {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use http::{HeaderMap, StatusCode};
 
-use super::limits::MAX_BATCH;
 use super::link::{Answer, Batch, BatchId, Route};
 use super::logging::LogLevel;
 use super::request::{Method, Request};
@@ -68,10 +67,6 @@ impl Engine {
         if sender.route.batch.is_some() || !self.revision_of(sender.session).has(Feature::Batches) {
             return Err(RpcError::invalid_request("Only a 2025-03-26 session takes batches"));
         }
-        if messages.len() > MAX_BATCH {
-            let message = format!("The batch is longer than the limit of {MAX_BATCH} messages");
-            return Err(RpcError::invalid_request(message));
-        }
         let batch = BatchId(self.next_id());
         self.batches.insert(batch, Batch { unanswered: messages.len(), answers: Vec::new() });
         let sender =
@@ -98,10 +93,7 @@ impl Engine {
                 self.check_mirrored_headers(headers, &envelope.method, &request)?;
             }
         }
-        let is_resumption = request.request_state().is_some();
-        if !is_resumption {
-            self.check_room_for_call()?;
-        }
+        self.check_room_for_call(&request)?;
         if request.method == Method::Initialize && !revision.is_modern() {
             let handshake = Handshake::negotiate(request.params())?;
             request.revision = handshake.revision;
@@ -119,7 +111,7 @@ impl Engine {
                 request.handshake = session.handshake.clone();
             }
         }
-        if is_resumption {
+        if request.request_state().is_some() {
             return self.resume(Arc::new(request), sender.route, session);
         }
         self.start_call(Arc::new(request), sender.route, session, None);

@@ -7,6 +7,7 @@ use rand_chacha::rand_core::Rng;
 
 use super::asking::Asking;
 use super::definition::Definition;
+use super::limits::{MAX_RETAINED, SMALL_BODY};
 use super::link::{Answer, Route};
 use super::metrics::Ending;
 use super::middleware::Interception;
@@ -40,17 +41,25 @@ impl OpenCall {
 }
 
 impl Engine {
-    pub(super) fn check_room_for_call(&self) -> Result<(), RpcError> {
-        let limit = self.options.limits.max_calls;
+    pub(super) fn check_room_for_call(&self, request: &Request) -> Result<(), RpcError> {
         if self.shutdown_deadline.is_some() {
-            Err(RpcError::unavailable(super::shutdown::SHUTTING_DOWN))
-        } else if self.calls.len() >= limit {
-            Err(RpcError::unavailable(format!(
-                "The server has limits.maxCalls ({limit}) calls in flight"
-            )))
-        } else {
-            Ok(())
+            return Err(RpcError::unavailable(super::shutdown::SHUTTING_DOWN));
         }
+        if request.size() > SMALL_BODY && self.retained > MAX_RETAINED {
+            return Err(RpcError::unavailable("Too many large requests are open at once"));
+        }
+        // A retry may only continue a call that already counts.
+        if request.request_state().is_some() { Ok(()) } else { self.check_call_count() }
+    }
+
+    pub(super) fn check_call_count(&self) -> Result<(), RpcError> {
+        let limit = self.options.limits.max_calls;
+        if self.calls.len() < limit {
+            return Ok(());
+        }
+        Err(RpcError::unavailable(format!(
+            "The server has limits.maxCalls ({limit}) calls in flight"
+        )))
     }
 
     pub(super) fn start_call(
@@ -62,6 +71,7 @@ impl Engine {
     ) {
         let id = CallId(self.next_id());
         self.file_call(id, &request, route, session);
+        self.retained += request.size();
         let call = OpenCall {
             request,
             route: Some(route),
@@ -171,6 +181,7 @@ impl Engine {
         self.announce_list_changes();
         self.drop_questions(id);
         let Some(call) = self.calls.remove(&id) else { return };
+        self.retained -= call.request.size();
         self.move_timer(Timer::Call(id), call.deadline, None);
         let ending = match &result {
             Some(Ok(reply)) if !reply.is_error() => Ending::Ok,

@@ -5,7 +5,6 @@ use crate::{Error, Millis};
 
 /// A legacy client's name and capabilities, which its session keeps.
 pub(crate) const MAX_CLIENT_DESCRIPTION: usize = 64 << 10;
-pub(crate) const MAX_BATCH: usize = 1000;
 pub(crate) const MAX_URI: usize = 8 << 10;
 pub(crate) const MAX_SUBSCRIPTIONS_EACH: usize = 10_000;
 /// Questions that one call may have open.
@@ -19,7 +18,11 @@ pub(crate) const MAX_BACKLOG_EACH: usize = 16 << 20;
 pub(crate) const MAX_BACKLOG: usize = 256 << 20;
 /// Request bodies that are still arriving, all together. Small ones are always taken.
 pub(crate) const MAX_ARRIVING: usize = 256 << 20;
+/// The same for the requests of open calls, parked ones included.
+pub(crate) const MAX_RETAINED: usize = 512 << 20;
 pub(crate) const SMALL_BODY: usize = 16 << 10;
+/// For custom auth to decide. It is noticed at a heartbeat.
+pub(crate) const AUTH_TIMEOUT: Millis = 30_000;
 /// Events kept for clients that resume a stream.
 pub(crate) const MAX_REPLAY_SIZE: usize = 32 << 20;
 pub(crate) const MAX_REPLAY_AGE: Millis = 5 * 60_000;

@@ -73,6 +73,8 @@ pub struct Engine {
     sessions: FxHashMap<SessionId, session::Session>,
     sessions_by_token: HashMap<Arc<str>, SessionId>,
     calls: FxHashMap<CallId, calls::OpenCall>,
+    /// The size of their requests.
+    retained: usize,
     questions: asking::State,
     subscriptions: subscriptions::Subscriptions,
     metrics: metrics::Metrics,
@@ -111,6 +113,7 @@ impl Engine {
             sessions: Default::default(),
             sessions_by_token: Default::default(),
             calls: Default::default(),
+            retained: 0,
             questions: asking::State::new(&mut random),
             subscriptions: Default::default(),
             metrics: Default::default(),

@@ -186,6 +186,10 @@ impl Request {
         out.extend([r#","message":"#, &self.text, "}"]);
     }
 
+    pub(super) fn size(&self) -> usize {
+        self.text.len()
+    }
+
     pub(super) fn id(&self) -> &str {
         &self.text[self.id.clone()]
     }

@@ -177,3 +177,19 @@ fn middleware_sees_the_latest_form_of_a_result_and_the_client_its_own() {
         json!({ "content": [{ "type": "text", "text": "[1]" }] })
     );
 }
+
+#[test]
+fn large_requests_that_stay_open_cannot_fill_the_memory() {
+    let mut pair = Pair::new(json!({}));
+    let stream = pair.engine.open_stream();
+    let large = work(1).to_string().replace("{}", &format!("{{{}}}", " ".repeat(9 << 20)));
+    let open: Vec<_> = (0..58)
+        .flat_map(|_| {
+            pair.send(stream, &large);
+            pair.calls()
+        })
+        .collect();
+    assert_eq!(open.len(), 57);
+    assert_error(&pair.wire(stream).message(), -32603, "large requests");
+    assert_eq!(pair.exchange(stream, ping())["result"], json!({}));
+}

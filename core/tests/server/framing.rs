@@ -23,6 +23,7 @@ fn bad_lines_get_their_error_and_the_next_request_is_answered() {
         ),
         (b"42".to_vec(), -32600, json!(null), "object"),
         (b"[]".to_vec(), -32600, json!(null), "object"),
+        (json!(vec![0; 1001]).to_string().into_bytes(), -32600, json!(null), "limit of 1000"),
         (br#"{"id":7,"method":"ping"}"#.to_vec(), -32600, json!(7), "jsonrpc"),
         (br#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#.to_vec(), -32600, json!(null), "id"),
         (

@@ -20,6 +20,7 @@ fn heads_are_judged_before_the_body_arrives() {
         (("origin", "http://evil.example"), 403, "cors.origins"),
         (("origin", "http://localhost:9999"), 403, "cors.origins"),
         (("origin", "null"), 403, "cors.origins"),
+        (("sec-fetch-site", "cross-site"), 403, "another site"),
         (("content-type", "text/plain"), 415, "application/json"),
         (("content-length", "1001"), 413, "maxMessageSize"),
     ] {
@@ -200,4 +201,27 @@ fn modern_headers_must_say_what_the_body_says() {
     assert_eq!(pair.response(&right[..1], call.clone()).status, 400);
     pair.post(&right, call);
     assert_eq!(pair.calls().len(), 1);
+}
+
+#[test]
+fn guesses_that_wait_for_custom_auth_together_are_limited_too() {
+    let mut pair =
+        Pair::new(json!({ "auth": { "type": "custom" }, "rateLimit": { "maxRequests": 2 } }));
+    let guesses = ["false", "false", "true"].map(|verdict| (pair.post(&[], list()), verdict));
+    let forgotten = pair.post(&[], list());
+    let statuses = guesses.map(|(io, verdict)| {
+        pair.engine.authenticated(io, verdict).unwrap();
+        pair.wire(io).status
+    });
+    assert_eq!(statuses, [401, 401, 429]);
+    pair.advance(30_000);
+    assert_eq!(pair.wire(forgotten).status, 503);
+}
+
+#[test]
+fn a_key_that_is_withdrawn_while_its_body_arrives_is_refused() {
+    let mut pair = Pair::new(json!({ "auth": bearer() }));
+    let io = pair.open("POST", "/mcp", &[("authorization", "Bearer secret")]);
+    pair.engine.set_auth(r#"{"type":"bearer","token":"new"}"#).unwrap();
+    assert_eq!(pair.wire(io).status, 401);
 }

@@ -8,9 +8,14 @@ use crate::support::*;
 const KEYS_URL: &str = "https://issuer.example/keys";
 const METADATA: &str = "http://localhost:3000/.well-known/oauth-protected-resource/mcp";
 
+fn auth() -> Value {
+    let implied = json!({ "admin": ["write"], "write": ["read", "admin"] });
+    let jwt = json!({ "issuer": "https://issuer.example", "audience": "api", "jwksUri": KEYS_URL, "impliedScopes": implied });
+    json!({ "type": "bearer", "jwt": jwt })
+}
+
 fn server() -> Pair {
-    let jwt = json!({ "issuer": "https://issuer.example", "audience": "api", "jwksUri": KEYS_URL });
-    Pair::new(json!({ "auth": { "type": "bearer", "jwt": jwt } }))
+    Pair::new(json!({ "auth": auth() }))
 }
 
 /// An Ed25519 key in PKCS#8, made of one repeated byte.
@@ -156,6 +161,9 @@ fn a_remembered_token_still_expires_and_its_streams_end() {
     let mut pair = ready_server();
     let token = bearer(1, 1, &claims(&pair, json!({ "exp": pair.now / 1000 + 40 })));
     let stream = pair.open("GET", "/mcp/v1/sse", &[("authorization", &token)]);
+    pair.engine.set_auth(&auth().to_string()).unwrap();
+    pair.engine.keys_fetched(KEYS_URL, Ok(&key_set(&[1])));
+    assert_eq!(info(&mut pair, &token).status, 200);
     pair.advance(30_000);
     assert!(!pair.wire(stream).is_ended);
     pair.advance(30_000);
@@ -185,7 +193,7 @@ fn a_tool_needs_all_its_scopes_on_every_route() {
     assert_error(&batch.message()[0], -32600, "needs the scopes read write");
     assert!(pair.calls().is_empty());
 
-    let writer = bearer(1, 1, &claims(&pair, json!({ "scp": ["write", "read"], "team": "a" })));
+    let writer = bearer(1, 1, &claims(&pair, json!({ "scp": ["admin"], "team": "a" })));
     pair.post(&[("authorization", &writer)], modern(call));
     let principal: Value =
         serde_json::from_str(pair.call().request.principal().unwrap().as_json()).unwrap();

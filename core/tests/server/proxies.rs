@@ -37,11 +37,14 @@ fn the_endpoint_event_resolves_behind_any_prefix() {
     );
     assert_eq!(pair.fetch("GET", "/api/mcp/v1/sse", &[]).status, 404);
 
-    pair.mount = Some(Mount { is_loopback: true, is_secure: false });
+    pair.mount = Some(Mount { is_loopback: true, prefix_length: Some(4), is_secure: false });
     assert_eq!(endpoint(&mut pair, "/api/mcp/v1/sse", &[]), "/api/mcp/v1/message");
     assert_eq!(endpoint(&mut pair, "/api/mcp/v1/sse", &prefixed), "/edge/api/mcp/v1/message");
     assert_eq!(endpoint(&mut pair, "/mcp/v1/sse/", &[]), "../message");
-    assert!(pair.engine.serves_path("/api/mcp/") && !pair.engine.serves_path("/api/xmcp"));
+    assert!(
+        pair.engine.serves_path("/api/mcp/", None) && !pair.engine.serves_path("/api/xmcp", None)
+    );
+    assert_eq!(pair.fetch("GET", "/api/x/mcp/v1/sse", &[]).status, 404);
 }
 
 #[test]
@@ -49,7 +52,7 @@ fn a_mounted_server_checks_the_host_on_loopback_and_the_origin_always() {
     let mut pair = Pair::new(json!({}));
     let (host, origin) = (("host", "app.example"), ("origin", "http://app.example"));
     for (is_loopback, expected) in [(true, [403, 403]), (false, [200, 403])] {
-        pair.mount = Some(Mount { is_loopback, is_secure: false });
+        pair.mount = Some(Mount { is_loopback, prefix_length: Some(4), is_secure: false });
         assert_eq!(
             [&[host][..], &[host, origin]]
                 .map(|headers| pair.fetch("GET", "/mcp/v1/info", headers).status),
@@ -65,7 +68,7 @@ fn oauth_metadata_names_the_url_that_the_client_used() {
     let mut pair = Pair::new(
         json!({ "auth": { "type": "bearer", "jwt": jwt }, "trustProxy": true, "allowedHosts": ["app.example"] }),
     );
-    pair.mount = Some(Mount { is_loopback: true, is_secure: false });
+    pair.mount = Some(Mount { is_loopback: true, prefix_length: Some(4), is_secure: false });
     let proxy = [
         ("x-forwarded-proto", "https"),
         ("x-forwarded-host", "app.example"),

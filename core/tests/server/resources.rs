@@ -63,6 +63,7 @@ fn a_variable_cannot_leave_its_folder_unless_the_template_allows_it() {
         ("t://f/{n}", "t://f/a%00"),
         ("t://f/{+n}", "t://f/a/../../x"),
         ("t://f/{+n}", "t://f//etc"),
+        ("t://f{/n*}", "t://f//etc/x"),
     ] {
         assert_eq!(variables(json!({ "uriTemplate": template }), uri), -32602, "{uri}");
         assert!(

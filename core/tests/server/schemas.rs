@@ -96,3 +96,21 @@ fn generated_schemas_are_tidied_for_clients() {
     assert_eq!(tool["inputSchema"], json!({ "type": "object", "properties": properties }));
     assert_eq!(tool["outputSchema"]["$defs"], tree["$defs"]);
 }
+
+#[test]
+fn a_bad_leaf_deep_in_a_recursive_union_is_refused_without_trying_every_branch() {
+    let branch = |op| json!({ "properties": { "op": { "const": op }, "args": { "items": { "$ref": "#/$defs/f" } } }, "type": "object" });
+    let schema = json!({ "$ref": "#/$defs/f", "$defs": { "f": { "anyOf": [branch("and"), branch("or")] } } });
+    let deep = format!("{}1{}", r#"{"op":"or","args":["#.repeat(50), "]}".repeat(50));
+    assert!(check_in(Pair::new(json!({})), schema, &deep).unwrap_err().contains("nesting"));
+}
+
+#[test]
+fn large_arguments_have_each_of_their_strings_decoded() {
+    let (array, long) = (json!({ "type": "array" }), json!(vec![0; 40_000]));
+    let arguments = json!({ "a": long.to_string(), "b": "[1]" }).to_string();
+    assert_eq!(
+        check(json!({ "a": array, "b": array }), &arguments).unwrap(),
+        json!({ "a": long, "b": [1] }).to_string()
+    );
+}

@@ -91,6 +91,15 @@ impl Connection {
         earliest([self.read_deadline, self.write_deadline])
     }
 
+    pub fn unsent(&self) -> usize {
+        self.outbox.size()
+    }
+
+    /// When its client last took any of what is waiting.
+    pub fn stalled_since(&self) -> Option<Millis> {
+        self.write_deadline.map(|deadline| deadline - WRITE_TIMEOUT)
+    }
+
     pub fn note(&mut self, readiness: &Readiness) {
         self.has_hung_up |= readiness.is_read_closed();
         self.is_readable |= readiness.is_readable() || self.has_hung_up;

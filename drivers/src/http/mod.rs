@@ -32,6 +32,8 @@ const READ_SIZE: usize = 64 << 10;
 const SWEEP_INTERVAL: Millis = 1000;
 /// When connections or descriptors have run out, no readiness says that there is room again.
 const ACCEPT_RETRY: Millis = 100;
+/// With more output waiting than this, clients that have not read since the last sweep are dropped.
+const MAX_UNSENT: usize = 256 << 20;
 /// After a shutdown, how long clients have to read what is left.
 const LAST_WRITE_TIMEOUT: Millis = 2000;
 
@@ -128,9 +130,16 @@ impl HttpDriver {
     }
 
     fn sweep(&mut self, now: Millis) {
-        let mut next = None;
+        let is_crowded =
+            self.connections.values().map(Connection::unsent).sum::<usize>() > MAX_UNSENT;
+        let mut next = is_crowded.then_some(now);
         for (token, connection) in &mut self.connections {
             connection.expire(now);
+            if is_crowded
+                && connection.stalled_since().is_some_and(|since| since + SWEEP_INTERVAL <= now)
+            {
+                connection.close();
+            }
             match connection.is_closed() {
                 true => self.pending.push(*token),
                 false => next = earliest([next, connection.deadline()]),
@@ -150,7 +159,8 @@ impl HttpDriver {
             self.exchanges.extend(connection.io.map(|io| (io, token)));
         }
         if !connection.is_closed() {
-            self.next_sweep = earliest([self.next_sweep, connection.deadline()]);
+            let recount = connection.stalled_since().map(|_| now + SWEEP_INTERVAL);
+            self.next_sweep = earliest([self.next_sweep, connection.deadline(), recount]);
             self.unfinished.extend(connection.can_read().then_some(token));
             self.authenticating.extend(connection.awaits_auth(engine).then_some(token));
         } else if let Some(io) =

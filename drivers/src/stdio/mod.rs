@@ -13,6 +13,8 @@ use crate::outbox::Outbox;
 use crate::{Driver, Engine, Event, Host, IoId, Millis, Poller, now};
 
 const READ_SIZE: usize = 64 << 10;
+/// After the last answer, how long a client may go without reading before it counts as gone.
+const STALL_TIMEOUT: Millis = 30_000;
 /// After a shutdown, how long the client has to read what is left.
 const LAST_WRITE_TIMEOUT: Millis = 2000;
 
@@ -33,6 +35,7 @@ pub struct StdioDriver {
     /// Input was left unread, so no new readiness will announce it.
     has_unread_input: bool,
     has_ended: bool,
+    stalled_until: Option<Millis>,
     give_up_at: Option<Millis>,
 }
 
@@ -50,6 +53,7 @@ impl StdioDriver {
             outbox: Outbox::default(),
             has_unread_input: false,
             has_ended: false,
+            stalled_until: None,
             give_up_at: None,
         })
     }
@@ -76,10 +80,16 @@ impl StdioDriver {
     }
 
     fn write(&mut self, engine: &mut Engine) {
-        if self.outbox.write_to(&mut self.output).is_err() {
-            self.outbox = Outbox::default();
-            self.has_ended = true;
-            engine.closed(self.io);
+        match self.outbox.write_to(&mut self.output) {
+            Ok(progressed) if self.has_ended && (progressed || self.stalled_until.is_none()) => {
+                self.stalled_until = Some(now() + STALL_TIMEOUT);
+            }
+            Ok(_) => {}
+            Err(_) => {
+                self.outbox = Outbox::default();
+                self.has_ended = true;
+                engine.closed(self.io);
+            }
         }
         engine.set_writable(self.io, !self.outbox.is_full());
     }
@@ -125,11 +135,13 @@ impl Driver for StdioDriver {
     }
 
     fn deadline(&self, engine: &Engine) -> Option<Millis> {
-        earliest([engine.next_deadline(), self.give_up_at])
+        earliest([engine.next_deadline(), self.stalled_until, self.give_up_at])
     }
 
     fn is_finished(&self) -> bool {
-        self.has_ended && (self.outbox.is_empty() || self.give_up_at.is_some_and(|at| at <= now()))
+        let has_given_up =
+            || earliest([self.stalled_until, self.give_up_at]).is_some_and(|at| at <= now());
+        self.has_ended && (self.outbox.is_empty() || has_given_up())
     }
 
     fn poller(&self) -> &Poller {

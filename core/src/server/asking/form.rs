@@ -35,7 +35,10 @@ pub(super) fn fit(
     if form["type"] != "object" {
         return Err(bad_question("a form must describe an object"));
     }
-    let schema = Schema::compile(&form).map_err(bad_question)?;
+    let mut checked = form.clone();
+    // A person fills it in, and the client that shows it most likely has doubles.
+    rewrite::bound_integers(&mut checked);
+    let schema = Schema::compile(&checked).map_err(bad_question)?;
 
     let is_rich = request.revision.has(Feature::RichElicitation);
     for (name, field) in form["properties"].as_object_mut().into_iter().flatten() {

@@ -253,7 +253,8 @@ impl Engine {
             Ok(answer) => question.check(answer),
             // The client's own code would mislead as the code of our response.
             Err(error) => {
-                Err(RpcError::internal(format!("The client refused {}: {error}", question.method)))
+                Err(RpcError::internal(format!("The client refused {}: {error}", question.method))
+                    .with_data(error.to_json()))
             }
         };
         self.deliver(id, vec![(question, answer)]);

@@ -88,7 +88,7 @@ impl Engine {
         if let [Some(call), Some(handle)] = [call, handle].map(|number| number?.parse().ok()) {
             return self.unpark(CallId(call), handle, request, route, session);
         }
-        self.check_room_for_call()?;
+        self.check_call_count()?;
         let mut round = self.read_wanted(&contents, &request)?;
         for (key, answer) in earlier_answers.and_then(Object::parse).unwrap_or_default().iter() {
             round.rerun.get_or_insert_default().answers.set(key.to_owned(), answer.to_owned());
@@ -122,6 +122,7 @@ impl Engine {
         let earlier_request = std::mem::replace(&mut call.request, request.clone());
         let earlier_session = std::mem::replace(&mut call.session, session);
         call.route = Some(route);
+        self.retained = self.retained + request.size() - earlier_request.size();
         self.questions.unpark();
         if let Some(session) = earlier_session.and_then(|session| self.sessions.get_mut(&session)) {
             session.remove_call(earlier_request.id(), id);

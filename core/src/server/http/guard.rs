@@ -65,11 +65,9 @@ impl Engine {
         let vouched_host = self.check_host(&request)?;
         self.check_origin(io, head.headers(), vouched_host)?;
         let Path { endpoint, resource, .. } =
-            Path::parse(head.uri().path(), request.mount.is_some())
-                .filter(|path| self.has_endpoint(path.endpoint))
-                .ok_or_else(|| {
-                    RpcError::refusal(StatusCode::NOT_FOUND, "Not found: the MCP endpoint is /mcp")
-                })?;
+            Path::of(&request).filter(|path| self.has_endpoint(path.endpoint)).ok_or_else(
+                || RpcError::refusal(StatusCode::NOT_FOUND, "Not found: the MCP endpoint is /mcp"),
+            )?;
         if head.method() == Method::OPTIONS {
             self.answer_preflight(io, head.headers(), endpoint);
             return Ok(());
@@ -86,12 +84,15 @@ impl Engine {
                 return Err(RpcError::unavailable(SHUTTING_DOWN));
             }
             _ => {
+                check_fetch_site(head.headers())?;
+                let started = self.now;
                 let Some(exchange) = self.exchange(io) else { return Ok(()) };
                 exchange.phase = Phase::Arriving(Box::new(Arrival {
                     request,
                     endpoint,
                     principal: None,
                     body: Vec::new(),
+                    started,
                     is_authenticating: true,
                     is_complete: false,
                 }));
@@ -155,6 +156,19 @@ pub(super) fn host_name(authority: &str) -> &str {
         _ => authority,
     };
     name.trim_matches(['[', ']'])
+}
+
+/// A page's images and links send no `Origin`, and could use up the user's own rate limit.
+fn check_fetch_site(headers: &HeaderMap) -> Result<(), RpcError> {
+    static FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
+    let is_foreign = matches!(only(headers, &FETCH_SITE), Some("cross-site" | "same-site"));
+    if is_foreign && !headers.contains_key(header::ORIGIN) {
+        return Err(RpcError::refusal(
+            StatusCode::FORBIDDEN,
+            "A request from another site needs an Origin that cors allows",
+        ));
+    }
+    Ok(())
 }
 
 fn check_body(headers: &HeaderMap, limit: usize) -> Result<(), RpcError> {

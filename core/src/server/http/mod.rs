@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::limits::{MAX_ARRIVING, SMALL_BODY};
 use super::link::{Link, LinkKind};
 use super::{CallId, Engine, IoId};
-use crate::RpcError;
+use crate::{Millis, RpcError};
 pub(super) use auth::Auth;
 pub use auth::Principal;
 pub(super) use cors::Cors;
@@ -38,7 +38,7 @@ pub struct HttpRequest {
     pub peer: Option<IpAddr>,
     /// For a 2024-11-05 stream on a route of the host's own.
     pub own_stream: Option<OwnStream>,
-    /// Set when another web framework took the request. Its path may then have any prefix.
+    /// Set when another web framework took the request. Its path may then have a prefix.
     pub mount: Option<Mount>,
 }
 
@@ -56,6 +56,9 @@ pub struct OwnStream {
 pub struct Mount {
     /// It came in on a loopback address, so by default its `Host` must name one.
     pub is_loopback: bool,
+    /// The length of the prefix that the app mounted the server at, if that is known. A longer one
+    /// would get past the app's own guards on our routes.
+    pub prefix_length: Option<usize>,
     /// It came over TLS.
     pub is_secure: bool,
 }
@@ -129,6 +132,7 @@ struct Arrival {
     endpoint: Endpoint,
     principal: Option<Principal>,
     body: Vec<u8>,
+    started: Millis,
     is_authenticating: bool,
     is_complete: bool,
 }

@@ -4,6 +4,7 @@ use http::{HeaderValue, StatusCode, header};
 
 use super::Phase;
 use crate::revision::Feature;
+use crate::server::limits::AUTH_TIMEOUT;
 use crate::server::link::{Answer, LinkKind};
 use crate::server::session::SessionKind;
 use crate::server::shutdown::sorted;
@@ -76,6 +77,15 @@ impl Engine {
             self.set_heartbeat();
         }
         for link in exchanges {
+            if self.arrival(link).is_some_and(|arrival| {
+                arrival.is_authenticating && now - arrival.started >= AUTH_TIMEOUT
+            }) {
+                self.refuse(
+                    link,
+                    None,
+                    &RpcError::unavailable("The credentials could not be checked in time"),
+                );
+            }
             let Some(exchange) = self.exchange(link).filter(|exchange| exchange.accepts.events)
             else {
                 continue;

@@ -23,7 +23,14 @@ pub(super) struct Path<'a> {
 
 impl<'a> Path<'a> {
     /// Only a mounted server has a prefix.
-    pub fn parse(path: &'a str, is_mounted: bool) -> Option<Self> {
+    pub fn of(request: &'a HttpRequest) -> Option<Self> {
+        Self::parse(
+            request.head.uri().path(),
+            request.mount.map_or(Some(0), |mount| mount.prefix_length),
+        )
+    }
+
+    fn parse(path: &'a str, longest_prefix: Option<usize>) -> Option<Self> {
         let path = path.strip_suffix('/').unwrap_or(path);
         let found = match path.split_once(METADATA_PATH) {
             Some((prefix, "")) => Self { prefix, endpoint: Endpoint::Metadata, resource: "/mcp" },
@@ -37,7 +44,8 @@ impl<'a> Path<'a> {
                 resource: "",
             })?,
         };
-        (found.prefix.is_empty() || is_mounted && is_plain_path(found.prefix)).then_some(found)
+        let fits = longest_prefix.is_none_or(|longest| found.prefix.len() <= longest);
+        (found.prefix.is_empty() || fits && is_plain_path(found.prefix)).then_some(found)
     }
 }
 
@@ -49,8 +57,8 @@ fn is_plain_path(path: &str) -> bool {
 
 impl Engine {
     /// Whether a mounted server would serve this path, or the host's app should.
-    pub fn serves_path(&self, path: &str) -> bool {
-        Path::parse(path, true).is_some_and(|path| self.has_endpoint(path.endpoint))
+    pub fn serves_path(&self, path: &str, prefix_length: Option<usize>) -> bool {
+        Path::parse(path, prefix_length).is_some_and(|path| self.has_endpoint(path.endpoint))
     }
 
     /// What the outermost trusted proxy wrote. Anything before that, the client could have.
@@ -119,5 +127,5 @@ impl Engine {
 }
 
 fn mount_prefix(request: &HttpRequest) -> &str {
-    Path::parse(request.head.uri().path(), request.mount.is_some()).map_or("", |path| path.prefix)
+    Path::of(request).map_or("", |path| path.prefix)
 }

@@ -22,6 +22,8 @@ pub(super) struct Issuer {
     pub name: String,
     pub keys_url: String,
     audiences: Vec<String>,
+    /// For each broad scope, the narrower ones that come with it.
+    implied: HashMap<String, Vec<String>>,
     /// With the time at which they are too old.
     keys: Option<(KeySet, Millis)>,
     /// Tokens that these keys have verified, by digest: a signature costs more than a whole call.
@@ -67,6 +69,7 @@ impl Issuer {
             name: fields.required("issuer")?,
             audiences: fields.required::<OneOrMany>("audience")?.into_vec(),
             keys_url: fields.required("jwksUri")?,
+            implied: fields.optional("impliedScopes")?.unwrap_or_default(),
             keys: None,
             verified: HashMap::new(),
         };
@@ -84,6 +87,22 @@ impl Issuer {
             Some("http") if is_local => Ok(Some(issuer)),
             _ => Err(fields.error("jwksUri", "must be an https URL, or an http one on loopback")),
         }
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.name, &self.keys_url, &self.audiences)
+            == (&other.name, &other.keys_url, &other.audiences)
+    }
+
+    fn with_implied(&self, mut scopes: Vec<String>) -> Vec<String> {
+        let mut next = 0;
+        while let Some(scope) = scopes.get(next) {
+            let implied = self.implied.get(scope).into_iter().flatten();
+            let new: Vec<_> = implied.filter(|scope| !scopes.contains(scope)).cloned().collect();
+            scopes.extend(new);
+            next += 1;
+        }
+        scopes
     }
 
     pub fn replace_keys(&mut self, document: &str, now: Millis) -> Result<(), String> {
@@ -137,8 +156,8 @@ impl Issuer {
             .filter(|id| !id.is_empty())
             .ok_or("the token has no subject")?;
         let listed = claims.scope.or(claims.scp).map(OneOrMany::into_vec).unwrap_or_default();
-        let scopes: Vec<String> =
-            listed.iter().flat_map(|list| list.split_whitespace()).map(String::from).collect();
+        let listed = listed.iter().flat_map(|list| list.split_whitespace());
+        let scopes = self.with_implied(listed.map(String::from).collect());
         let json = json!({ "id": id, "scopes": scopes, "claims": all_claims }).to_string();
         Ok(Principal::new(id, json, Grant::Scopes { scopes, expiry: Some(expiry) }))
     }

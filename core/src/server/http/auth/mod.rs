@@ -35,16 +35,20 @@ impl Verdict {
 }
 
 impl Engine {
-    /// Replaces the `auth` option, here a JSON object. It applies from the next request, and a
-    /// stream that only the old option admitted ends.
+    /// Replaces the `auth` option, here a JSON object. It applies to every request that has not
+    /// fully arrived, and a stream that only the old option admitted ends.
     pub fn set_auth(&mut self, auth: &str) -> Result<(), Error> {
         let auth =
             Auth::read(serde_json::from_str(auth).unwrap_or_default(), self.options.is_private())?;
+        let earlier = self.options.auth.take();
         self.end_streams(|principal| {
-            !principal.is_some_and(|principal| auth.still_admits(principal))
+            !principal.is_some_and(|it| auth.still_admits(it, earlier.as_ref()))
         });
         self.options.auth = Some(auth);
-        for io in self.take_key_waiters() {
+        self.take_key_waiters();
+        for io in sorted(self.links.keys()) {
+            let Some(arrival) = self.arrival(io) else { continue };
+            arrival.is_authenticating = true;
             let verdict = self.judge(io);
             self.apply_verdict(io, verdict);
         }
@@ -64,13 +68,18 @@ impl Engine {
     }
 
     pub(super) fn authenticate(&mut self, io: IoId) -> Result<(), RpcError> {
-        if self.options.auth.is_some() {
-            // An address that has guessed too often does not learn whether this guess is right.
-            self.spend(io, Caller::failed_logins(self.peer_of(io)), 0)?;
-        }
+        self.check_failed_logins(io)?;
         let verdict = self.judge(io);
         self.apply_verdict(io, verdict);
         Ok(())
+    }
+
+    /// An address that has guessed too often does not learn whether this guess is right.
+    fn check_failed_logins(&mut self, io: IoId) -> Result<(), RpcError> {
+        match self.options.auth {
+            Some(_) => self.spend(io, Caller::failed_logins(self.peer_of(io)), 0),
+            None => Ok(()),
+        }
     }
 
     fn judge(&mut self, io: IoId) -> Verdict {
@@ -96,7 +105,8 @@ impl Engine {
             Verdict::AwaitKeys => return self.await_keys(io),
             Verdict::Admit(principal) => {
                 (arrival.is_authenticating, arrival.principal) = (false, principal);
-                self.check_body_headers(io)
+                // Again, since guesses that were made together have been counted meanwhile.
+                self.check_failed_logins(io).and_then(|()| self.check_body_headers(io))
             }
             Verdict::Missing => Err(self.unauthorized(io, None)),
             Verdict::Refuse(reason) => Err(self.unauthorized(io, Some(reason))),

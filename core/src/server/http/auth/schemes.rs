@@ -98,9 +98,14 @@ impl Auth {
         self.principals.iter().find(holds).cloned()
     }
 
-    /// Whether the secret that admitted `principal` is still one of ours.
-    pub(super) fn still_admits(&self, principal: &Principal) -> bool {
-        principal.secret().is_some_and(|secret| self.holder_of(secret).is_some())
+    /// Whether a principal that `earlier` admitted would be admitted still. Only custom auth
+    /// itself could say that of its own.
+    pub(super) fn still_admits(&self, principal: &Principal, earlier: Option<&Self>) -> bool {
+        match (principal.secret(), &self.issuer, earlier.and_then(|auth| auth.issuer.as_ref())) {
+            (Some(secret), ..) => self.holder_of(secret).is_some(),
+            (None, Some(issuer), Some(earlier)) => issuer.is_same_as(earlier),
+            (None, ..) => false,
+        }
     }
 }
 
