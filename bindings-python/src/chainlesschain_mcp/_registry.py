@@ -6,7 +6,6 @@ import inspect
 import json
 import os
 from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
 from typing import Any, Literal, cast
 
 from . import _native
@@ -91,7 +90,9 @@ class CommunityRegistry:
     ) -> Any:
         call = json.dumps({"home": self._home, "method": method, **arguments}, default=os.fspath)
         loop = asyncio.get_running_loop()
-        report = partial(loop.call_soon_threadsafe, on_progress) if on_progress else None
+        report = (
+            (lambda step: loop.call_soon_threadsafe(on_progress, step)) if on_progress else None
+        )
         answer = json.loads(await asyncio.to_thread(_native.call_registry, call, report))
         if "error" in answer:
             raise RegistryError(**answer["error"])
