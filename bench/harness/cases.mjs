@@ -6,9 +6,21 @@
  * @property {string} title
  * @property {string} flags For the load generator.
  * @property {'rate' | 'latencyMicros'} metric
- * @property {Record<string, Record<string, number>>} targets For each language, the ratio to
+ * @property {Record<string, Record<string, number>>} targets For each group of ours, the ratio to
  *   reach against the best peer of each group: at least this for a rate, at most for a time.
  */
+
+/**
+ * Its servers are those of deployments.mjs, and no others.
+ * @type {Case}
+ */
+export const costs = {
+  name: 'costs',
+  title: 'HTTP `echo`, 32 connections, as deployed',
+  flags: '--http --in-flight 32',
+  metric: 'rate',
+  targets: { express: { express: 2 }, fastapi: { fastapi: 2 } },
+};
 
 /** @type {Case[]} */
 export const cases = [
@@ -82,6 +94,7 @@ export const cases = [
     metric: 'latencyMicros',
     targets: { node: { limit: 1.5 }, python: { limit: 2 }, rust: { limit: 1.15 } },
   },
+  costs,
 ];
 
 /**

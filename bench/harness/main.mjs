@@ -1,16 +1,19 @@
 // The command line of bench/run.
 import { parseArgs } from 'node:util';
 import { cases } from './cases.mjs';
+import { deployments } from './deployments.mjs';
 import { measure } from './measure.mjs';
 import { report } from './report.mjs';
 import { servers } from './servers.mjs';
 
+const everyServer = [...servers, ...deployments];
+
 const usage = `usage: bench/run [--cases A,B] [--servers A,B] [--repeats N] [--seconds S] [--warmup S]
 cases:   ${cases.map(({ name }) => name).join(', ')}
-servers: ${servers.map(({ name }) => name).join(', ')}`;
+servers: ${everyServer.map(({ name }) => name).join(', ')}`;
 
 const options = readOptions();
-const cells = measure(options.cases, options.servers, options);
+const cells = await measure(options.cases, options.servers, options);
 if (cells.length === 0) exitWithUsage('None of those servers serves any of those cases');
 console.log(report(cells, options));
 if (cells.some(({ failure }) => failure)) process.exitCode = 1;
@@ -22,16 +25,18 @@ function readOptions() {
         cases: { type: 'string' },
         servers: { type: 'string' },
         repeats: { type: 'string', default: '3' },
-        seconds: { type: 'string', default: '1.5' },
+        seconds: { type: 'string', default: '1' },
         warmup: { type: 'string', default: '1' },
       },
     });
     if (!/^[1-9]\d*$/.test(values.repeats)) throw new Error('--repeats takes a count from 1');
+    if (!(Number(values.warmup) >= 0)) throw new Error('--warmup takes seconds');
     return {
       ...values,
       cases: select(cases, values.cases),
-      servers: select(servers, values.servers),
+      servers: select(everyServer, values.servers),
       repeats: Number(values.repeats),
+      warmup: Number(values.warmup),
     };
   } catch (error) {
     return exitWithUsage(/** @type {Error} */ (error).message);

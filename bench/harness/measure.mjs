@@ -1,11 +1,13 @@
 // Runs the load generator over every case and server.
-import { spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { costs } from './cases.mjs';
 import { generator } from './servers.mjs';
 
 /**
  * @import { Case } from './cases.mjs'
  * @import { Server } from './servers.mjs'
- * @typedef {{ repeats: number, warmup: string, seconds: string }} Timing
+ * @typedef {{ repeats: number, warmup: number, seconds: string }} Timing
  * @typedef {'rate' | 'latencyMicros' | 'peakBytes' | 'cpuMicros' | 'generatorLoad'} Figure
  * @typedef {object} Cell One server in one case.
  * @property {Case} benchCase
@@ -14,23 +16,28 @@ import { generator } from './servers.mjs';
  * @property {string} [failure]
  */
 
+/** The official Node SDK reaches its speed only after some thousands of requests. */
+export const JIT_WARMUP_FACTOR = 4;
+
 /**
- * Each repeat passes over all the cells, so that a noisy moment spoils one run of any of them.
  * @param {Case[]} cases
  * @param {Server[]} servers
  * @param {Timing} timing
  */
-export function measure(cases, servers, timing) {
+export async function measure(cases, servers, timing) {
   /** @type {Cell[]} */
   const cells = cases.flatMap((benchCase) =>
     servers
-      .filter(({ only }) => only?.includes(benchCase.name) ?? true)
+      .filter(({ only }) => only?.includes(benchCase.name) ?? benchCase !== costs)
       .map((server) => ({ benchCase, server, runs: [] })),
   );
-  for (let repeat = 1; repeat <= timing.repeats; repeat++) {
-    for (const cell of cells.filter(({ failure }) => !failure)) {
-      console.error(`${repeat}/${timing.repeats} ${cell.benchCase.name} ${cell.server.name}`);
-      runOnce(cell, timing);
+  for (const [index, cell] of cells.entries()) {
+    console.error(`${index + 1}/${cells.length} ${cell.benchCase.name} ${cell.server.name}`);
+    try {
+      cell.runs = await run(cell, timing);
+    } catch (error) {
+      const { stderr, message } = /** @type {Error & { stderr?: string }} */ (error);
+      cell.failure = String(stderr ?? '').trim() || message;
     }
   }
   return cells;
@@ -51,10 +58,24 @@ export function median({ runs, failure }, figure) {
 /**
  * @param {Cell} cell
  * @param {Timing} timing
+ * @returns {Promise<Cell['runs']>}
  */
-function runOnce(cell, { warmup, seconds }) {
-  const flags = [...cell.benchCase.flags.split(' '), '--warmup', warmup, '--seconds', seconds];
-  const run = spawnSync(generator, [...flags, '--', ...cell.server.command], { encoding: 'utf8' });
-  if (run.status === 0) cell.runs.push(JSON.parse(run.stdout));
-  else cell.failure = run.error?.message ?? (run.stderr.trim() || `ended by ${run.signal}`);
+async function run({ benchCase, server }, { repeats, warmup, seconds }) {
+  /** @type {(() => void)[]} */
+  const cleanUps = [];
+  try {
+    const setting = await server.prepare?.({ after: (cleanUp) => cleanUps.push(cleanUp) });
+    const { options = {}, flags = [] } = setting ?? {};
+    const warming = server.jit ? warmup * JIT_WARMUP_FACTOR : warmup;
+    const timing = [`--warmup=${warming}`, `--seconds=${seconds}`, `--repeats=${repeats}`];
+    const args = [...benchCase.flags.split(' '), ...flags, ...timing, '--', ...server.command];
+    const env = { ...process.env, BENCH_OPTIONS: JSON.stringify(options) };
+    const { stdout } = await promisify(execFile)(generator, args, { env });
+    return stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  } finally {
+    for (const cleanUp of cleanUps) cleanUp();
+  }
 }

@@ -1,12 +1,16 @@
 // The Markdown report.
 import { execFileSync } from 'node:child_process';
 import os from 'node:os';
-import { median } from './measure.mjs';
+import { costs } from './cases.mjs';
+import { JIT_WARMUP_FACTOR, median } from './measure.mjs';
 import { bestPeer, judge, ratio } from './targets.mjs';
 
 /**
+ * @import { Case } from './cases.mjs'
  * @import { Cell, Timing } from './measure.mjs'
+ * @import { Server } from './servers.mjs'
  * @import { Verdict } from './targets.mjs'
+ * @typedef {Record<string, string>} Row
  */
 
 const digits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
@@ -16,16 +20,17 @@ const digits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
  * @param {Timing} timing
  */
 export function report(cells, timing) {
-  const verdicts = cells.filter(({ server }) => server.ours).flatMap((cell) => judge(cells, cell));
-  const cases = [...new Set(cells.map(({ benchCase }) => benchCase))];
+  /** @type {(benchCase: Case, row: (cells: Cell[], cell: Cell) => Row) => Row[]} */
+  const rowsOf = (benchCase, row) =>
+    cells.filter((cell) => cell.benchCase === benchCase).map((cell) => row(cells, cell));
   return [
     '# Benchmark',
     setup(cells, timing),
-    ...(verdicts.length > 0 ? ['## Targets', table(verdicts.map(verdictRow))] : []),
-    ...cases.flatMap((benchCase) => [
-      `## ${benchCase.title}`,
-      table(cells.filter((cell) => cell.benchCase === benchCase).map((c) => cellRow(cells, c))),
-    ]),
+    ...section('Summary: figure, ratio to the best peer (target)', summaryRows(cells)),
+    ...section('Costs of auth, TLS, middleware and mounting', rowsOf(costs, costRow)),
+    ...casesOf(cells).flatMap((benchCase) =>
+      section(benchCase.title, rowsOf(benchCase, detailRow)),
+    ),
     ...cells.filter(({ failure }) => failure).map(failureSection),
   ].join('\n\n');
 }
@@ -36,46 +41,95 @@ export function report(cells, timing) {
  */
 function setup(cells, { repeats, warmup, seconds }) {
   const servers = [...new Set(cells.map(({ server }) => server))];
-  const peers = servers.flatMap(({ version }) => version?.() ?? []);
+  const peers = [...new Set(servers.flatMap(({ version }) => version?.() ?? []))];
   const memory = quantity(os.totalmem() / 2 ** 30, ' GiB');
   return [
     `- Machine: ${os.availableParallelism()} × ${os.cpus()[0].model}, ${memory}`,
     `- System: ${os.type()} ${os.release()}, Node ${process.version}, ${outputOf('rustc', '-V')}`,
     `- Commit: ${outputOf('git', 'describe', '--always', '--dirty')}`,
     `- Peers: ${peers.join(', ') || 'none'}`,
-    `- Medians of ${repeats} × ${seconds} s, each after ${warmup} s of warm-up`,
+    `- Medians of ${repeats} × ${seconds} s in one process, after ${warmup} s of warm-up (${warmup * JIT_WARMUP_FACTOR} s on Node)`,
   ].join('\n');
 }
 
-/** @param {Verdict} verdict */
-function verdictRow({ cell, peer, figure, ratio, target, met }) {
-  const outcome = met ? 'yes' : '**no**';
-  return {
-    Case: `${cell.benchCase.title}${figure === 'peakBytes' ? ': peak memory' : ''}`,
-    Server: cell.server.name,
-    Against: peer?.server.name ?? '–',
-    Ratio: quantity(ratio, '×'),
-    Target: `${figure === 'rate' ? '≥' : '≤'} ${quantity(target, '×')}`,
-    Met: Number.isNaN(ratio) ? 'not measured' : outcome,
+/**
+ * A row for each case and a column for each of our servers, then the worst case for memory.
+ * @param {Cell[]} cells
+ */
+function summaryRows(cells) {
+  const ours = cells.filter(({ server, benchCase }) => server.ours && benchCase !== costs);
+
+  /** @type {(title: string, describe: (own: Cell[]) => string | undefined) => Row} */
+  const row = (title, describe) => {
+    const columns = [...new Set(ours.map(({ server }) => server))].map((server) => [
+      server.name,
+      describe(ours.filter((cell) => cell.server === server)) ?? '–',
+    ]);
+    return { Case: title, ...Object.fromEntries(columns) };
   };
+
+  const speeds = casesOf(ours).map((benchCase) =>
+    row(benchCase.title, (own) => {
+      const cell = own.find((cell) => cell.benchCase === benchCase);
+      if (!cell) return undefined;
+      const verdicts = judge(cells, cell).filter(({ figure }) => figure === benchCase.metric);
+      return [headline(cell), ...verdicts.map(verdictText)].join(', ');
+    }),
+  );
+  const memory = row('Peak memory, in the case nearest the peer', (own) => {
+    const [worst] = own
+      .flatMap((cell) => judge(cells, cell))
+      .filter(({ figure, ratio }) => figure === 'peakBytes' && !Number.isNaN(ratio))
+      .sort((a, b) => b.ratio - a.ratio);
+    return worst && `${peakMemory(worst.cell)}, ${verdictText(worst)}`;
+  });
+  return ours.length > 0 ? [...speeds, memory] : [];
 }
 
 /**
  * @param {Cell[]} cells
  * @param {Cell} cell
  */
-function cellRow(cells, cell) {
+function costRow(cells, cell) {
+  const { server } = cell;
+  const plain = cells.find((other) => other.server.name === server.baseline);
+  const bare = bestPeer(cells, cell, `bare-${server.group}`);
+  const added = plain ? median(cell, 'cpuMicros') - median(plain, 'cpuMicros') : NaN;
+  return {
+    Server: nameOf(server),
+    Median: headline(cell),
+    'To plain': quantity(ratio(cell, plain), '×'),
+    'CPU per request': duration(median(cell, 'cpuMicros')),
+    'Added CPU': duration(added),
+    'To the bare framework': quantity(ratio(cell, bare), '×'),
+    'To the official SDK': (server.ours && judge(cells, cell).map(verdictText).join(', ')) || '–',
+  };
+}
+
+/** @param {Verdict} verdict */
+function verdictText({ peer, figure, ratio, target, met }) {
+  const goal = `(${figure === 'rate' ? '≥' : '≤'} ${quantity(target, '×')})`;
+  if (!peer || Number.isNaN(ratio)) return `no ratio ${goal}`;
+  const text = `${quantity(ratio, '×')} ${peer.server.name} ${goal}`;
+  return met ? text : `**missed: ${text}**`;
+}
+
+/**
+ * @param {Cell[]} cells
+ * @param {Cell} cell
+ */
+function detailRow(cells, cell) {
   const { server, benchCase, runs, failure } = cell;
-  const format = benchCase.metric === 'rate' ? perSecond : duration;
+  const format = formatOf(benchCase);
   const values = runs.map((run) => run[benchCase.metric] ?? NaN);
   return {
-    Server: server.ours ? `**${server.name}**` : server.name,
-    Median: failure ? '**failed**' : format(median(cell, benchCase.metric)),
+    Server: nameOf(server),
+    Median: headline(cell),
     Range: failure ? '–' : `${format(Math.min(...values))} to ${format(Math.max(...values))}`,
     'To best peer': quantity(ratio(cell, bestPeer(cells, cell, server.group)), '×'),
     'To rmcp': quantity(ratio(cell, bestPeer(cells, cell, 'rust')), '×'),
     'CPU per request': duration(median(cell, 'cpuMicros')),
-    'Peak memory': quantity(median(cell, 'peakBytes') / 1e6, ' MB'),
+    'Peak memory': peakMemory(cell),
     'Generator busy': quantity(Math.round(median(cell, 'generatorLoad') * 100), '%'),
   };
 }
@@ -85,11 +139,42 @@ function failureSection({ server, benchCase, failure }) {
   return `## Failed: ${server.name} in ${benchCase.name}\n\n~~~\n${failure}\n~~~`;
 }
 
-/** @param {Record<string, string>[]} rows */
-function table(rows) {
+/** @param {Cell[]} cells */
+function casesOf(cells) {
+  return [...new Set(cells.map(({ benchCase }) => benchCase))];
+}
+
+/** @param {Server} server */
+function nameOf({ name, ours }) {
+  return ours ? `**${name}**` : name;
+}
+
+/** @param {Cell} cell */
+function headline(cell) {
+  const { benchCase, failure } = cell;
+  return failure ? '**failed**' : formatOf(benchCase)(median(cell, benchCase.metric));
+}
+
+/** @param {Cell} cell */
+function peakMemory(cell) {
+  return quantity(median(cell, 'peakBytes') / 1e6, ' MB');
+}
+
+/** @param {Case} benchCase */
+function formatOf({ metric }) {
+  return metric === 'rate' ? perSecond : duration;
+}
+
+/**
+ * A heading and its table, or nothing if there are no rows.
+ * @param {string} title
+ * @param {Row[]} rows
+ */
+function section(title, rows) {
+  if (rows.length === 0) return [];
   const headings = Object.keys(rows[0]);
   const lines = [headings, headings.map(() => '---'), ...rows.map(Object.values)];
-  return lines.map((line) => `| ${line.join(' | ')} |`).join('\n');
+  return [`## ${title}`, lines.map((line) => `| ${line.join(' | ')} |`).join('\n')];
 }
 
 /**

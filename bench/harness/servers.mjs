@@ -5,21 +5,29 @@ import { readFileSync } from 'node:fs';
 /**
  * @typedef {object} Server
  * @property {string} name
- * @property {string} group The language whose peers and targets apply; C belongs with `rust`.
+ * @property {string} group Whose peers and targets apply: a language, with C under `rust`, or a
+ *   way to deploy.
  * @property {string[]} command Takes `stdio` or `http PORT`.
  * @property {boolean} [ours]
+ * @property {boolean} [jit] Compiles as it runs, and so needs a longer warm-up.
  * @property {string[]} [only] The cases that it can serve, where that is not all of them.
  * @property {() => string} [version]
+ * @property {string} [baseline] The server that it adds a cost to.
+ * @property {(scope: Scope) => Setting | Promise<Setting>} [prepare]
+ *
+ * @typedef {{ after(cleanUp: () => void): void }} Scope Lasts while one server is measured.
+ * @typedef {object} Setting
+ * @property {object} [options] For the server, which finds them in `BENCH_OPTIONS`.
+ * @property {string[]} [flags] For the load generator.
  */
 
 const release = `${process.env.CARGO_TARGET_DIR ?? 'target'}/release`;
-const pythonPins = 'bindings-python/requirements.txt';
 
 export const generator = `${release}/mcp-bench`;
 
 /** @type {Server[]} */
 export const servers = [
-  { name: 'node', group: 'node', command: ['bench/serve', 'node'], ours: true },
+  { name: 'node', group: 'node', command: ['bench/serve', 'node'], ours: true, jit: true },
   nodePeer('server-2', '@modelcontextprotocol/server'),
   { ...nodePeer('sdk-1', '@modelcontextprotocol/sdk'), only: ['stdio-legacy', 'http-legacy'] },
   nodePeer('tmcp', 'tmcp'),
@@ -28,7 +36,7 @@ export const servers = [
     name: 'mcp',
     group: 'python',
     command: ['.venv/bin/python', 'bench/peers/python/official.py'],
-    version: () => `mcp@${readFileSync(pythonPins, 'utf8').match(/^mcp==(\S+)/m)?.[1]}`,
+    version: () => pythonVersion('mcp'),
   },
   { name: 'rust', group: 'rust', command: ['bench/serve', 'rust'], ours: true },
   { name: 'c', group: 'rust', command: ['bench/serve', 'c'], ours: true },
@@ -52,11 +60,23 @@ export const servers = [
  * @returns {Server}
  */
 function nodePeer(name, packageName) {
-  const manifest = `bench/peers/node_modules/${packageName}/package.json`;
   return {
     name,
     group: 'node',
     command: ['node', `bench/peers/node/${name}.js`],
-    version: () => `${packageName}@${JSON.parse(readFileSync(manifest, 'utf8')).version}`,
+    jit: true,
+    version: () => nodeVersion(packageName),
   };
+}
+
+/** @param {string} name */
+export function nodeVersion(name) {
+  const manifest = readFileSync(`bench/peers/node_modules/${name}/package.json`, 'utf8');
+  return `${name}@${JSON.parse(manifest).version}`;
+}
+
+/** @param {string} name */
+export function pythonVersion(name) {
+  const pins = readFileSync('bindings-python/requirements.txt', 'utf8');
+  return `${name}@${pins.match(new RegExp(`^${name}==(\\S+)`, 'm'))?.[1]}`;
 }

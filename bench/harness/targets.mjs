@@ -45,7 +45,7 @@ export function ratio(cell, peer, figure = cell.benchCase.metric) {
  */
 export function judge(cells, cell) {
   const { metric, targets } = cell.benchCase;
-  const language = cell.server.group;
+  const own = cell.server.group;
 
   /** @type {(figure: Figure, group: string, target: number) => Verdict} */
   const verdict = (figure, group, target) => {
@@ -55,9 +55,9 @@ export function judge(cells, cell) {
     return { cell, peer, figure, ratio: reached, target, met };
   };
 
-  const verdicts = Object.entries(targets[language]).map((target) => verdict(metric, ...target));
-  if (metric === 'rate' && language in memoryTargets) {
-    verdicts.push(verdict('peakBytes', language, memoryTargets[language]));
+  const verdicts = Object.entries(targets[own] ?? {}).map((target) => verdict(metric, ...target));
+  if (metric === 'rate' && own in memoryTargets) {
+    verdicts.push(verdict('peakBytes', own, memoryTargets[own]));
   }
   return verdicts;
 }

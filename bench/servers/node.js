@@ -1,60 +1,6 @@
 // The benchmark server in Node: `node.js stdio | http PORT`.
 const { MCPServerBuilder } = require('@chainlesschain/mcp-sdk');
-
-const tagsSchema = { type: 'array', items: { type: 'string' } };
-
-const echo = {
-  name: 'echo',
-  description: 'Return the message',
-  inputSchema: {
-    type: 'object',
-    properties: { message: { type: 'string' } },
-    required: ['message'],
-  },
-  /** @param {{ message: string }} input */
-  handler: async ({ message }) => message,
-};
-
-const search = {
-  name: 'search',
-  description: 'Find rows that match a query',
-  inputSchema: {
-    type: 'object',
-    properties: {
-      query: { type: 'string', minLength: 1 },
-      limit: { type: 'integer', minimum: 1, maximum: 100 },
-      tags: tagsSchema,
-    },
-    required: ['query', 'limit', 'tags'],
-  },
-  outputSchema: {
-    type: 'object',
-    properties: {
-      rows: {
-        type: 'array',
-        items: {
-          type: 'object',
-          properties: {
-            id: { type: 'integer' },
-            title: { type: 'string' },
-            score: { type: 'number' },
-            tags: tagsSchema,
-          },
-          required: ['id', 'title', 'score', 'tags'],
-        },
-      },
-    },
-    required: ['rows'],
-  },
-  /** @param {{ query: string, limit: number, tags: string[] }} input */
-  handler: async ({ query, limit, tags }) => {
-    const rows = [];
-    for (let id = 0; id < limit; id++) {
-      rows.push({ id, title: `${query} ${id}`, score: 1 / (id + 2), tags });
-    }
-    return { rows };
-  },
-};
+const { echo, search } = require('./tools.js');
 
 const [transport, port] = process.argv.slice(2);
 const fillers = Number(process.env.BENCH_FILLERS ?? 0);

@@ -44,7 +44,8 @@ async def search(
 for index in range(int(os.environ.get("BENCH_FILLERS", 0))):
     server.add_tool(search, name=f"filler_{index}")
 
-if sys.argv[1] == "http":
-    server.run("http", port=int(sys.argv[2]), rate_limit=False)
-else:
-    server.run()
+if __name__ == "__main__":
+    if sys.argv[1] == "http":
+        server.run("http", port=int(sys.argv[2]), rate_limit=False)
+    else:
+        server.run()

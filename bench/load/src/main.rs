@@ -1,4 +1,4 @@
-//! Measures one server in one case and prints the figures as JSON.
+//! Measures one server in one case and prints a line of JSON for each repeat.
 
 mod client;
 mod measure;
@@ -17,6 +17,7 @@ use clap::Parser;
 use serde_json::json;
 
 use protocol::Era;
+use transport::Endpoint;
 use workload::Workload;
 
 /// Spawn an MCP server, load it, check every reply and print the figures as JSON.
@@ -29,6 +30,8 @@ struct Options {
     /// Use Streamable HTTP on loopback instead of stdio
     #[arg(long)]
     http: bool,
+    #[command(flatten)]
+    endpoint: Endpoint,
     /// Requests kept in flight; on HTTP each has its own connection
     #[arg(long, default_value = "1")]
     in_flight: NonZeroUsize,
@@ -41,6 +44,9 @@ struct Options {
     /// Seconds to measure
     #[arg(long, default_value = "1", value_parser = parse_seconds)]
     seconds: Duration,
+    /// Measurements after the one warm-up; each prints a line
+    #[arg(long, default_value = "1")]
+    repeats: NonZeroUsize,
     /// The server; `stdio` or `http PORT` is appended
     #[arg(last = true, required = true)]
     command: Vec<String>,
@@ -54,8 +60,8 @@ fn main() -> ExitCode {
     let options = Options::parse();
     let measure = if options.respawn { measure::cold_starts } else { measure::steady_load };
     match measure(&options) {
-        Ok(figures) => {
-            println!("{}", json!(figures));
+        Ok(repeats) => {
+            repeats.iter().for_each(|figures| println!("{}", json!(figures)));
             ExitCode::SUCCESS
         }
         Err(error) => {

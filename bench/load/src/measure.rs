@@ -26,13 +26,21 @@ pub struct Figures {
     generator_load: Option<f64>,
 }
 
-pub fn steady_load(options: &Options) -> Result<Figures> {
+pub fn steady_load(options: &Options) -> Result<Vec<Figures>> {
     let (server, mut client) = start(options)?;
     sample_for(options.warmup, || client.next_reply())?;
+    (0..options.repeats.get()).map(|_| load_for(options.seconds, &server, &mut client)).collect()
+}
 
+pub fn cold_starts(options: &Options) -> Result<Vec<Figures>> {
+    respawn_for(options.warmup, options)?;
+    (0..options.repeats.get()).map(|_| respawn_for(options.seconds, options)).collect()
+}
+
+fn load_for(duration: Duration, server: &Server, client: &mut Client) -> Result<Figures> {
     let generator = std::process::id();
     let (server_before, generator_before) = (cpu_seconds(server.id())?, cpu_seconds(generator)?);
-    let (latencies, elapsed) = sample_for(options.seconds, || client.next_reply())?;
+    let (latencies, elapsed) = sample_for(duration, || client.next_reply())?;
     let server_cpu = cpu_seconds(server.id())? - server_before;
     let generator_cpu = cpu_seconds(generator)? - generator_before;
 
@@ -46,9 +54,9 @@ pub fn steady_load(options: &Options) -> Result<Figures> {
     })
 }
 
-pub fn cold_starts(options: &Options) -> Result<Figures> {
+fn respawn_for(duration: Duration, options: &Options) -> Result<Figures> {
     let mut peak_bytes = 0;
-    let mut first_result = || {
+    let first_result = || {
         let spawned = Instant::now();
         let (server, mut client) = start(options)?;
         client.next_reply()?;
@@ -56,8 +64,7 @@ pub fn cold_starts(options: &Options) -> Result<Figures> {
         peak_bytes = peak_bytes.max(server.peak_bytes()?);
         Ok(latency)
     };
-    sample_for(options.warmup, &mut first_result)?;
-    let (latencies, elapsed) = sample_for(options.seconds, &mut first_result)?;
+    let (latencies, elapsed) = sample_for(duration, first_result)?;
     Ok(Figures {
         rate: latencies.len() as f64 / elapsed.as_secs_f64(),
         latency_micros: median_micros(latencies),
@@ -77,7 +84,7 @@ fn start(options: &Options) -> Result<(Server, Client)> {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
         server = Server::spawn(command.arg("http").arg(address.port().to_string()))?;
         server.wait_until_listening(address)?;
-        Box::new(Http::connect(address, in_flight.get(), era, workload)?)
+        Box::new(Http::connect(address, &options.endpoint, in_flight.get(), era, workload)?)
     } else {
         server = Server::spawn(command.arg("stdio"))?;
         Box::new(Stdio::connect(server.take_pipes()?, era)?)

@@ -1,4 +1,4 @@
-"""The benchmark server on the official Python SDK: `official.py stdio | http PORT`."""
+"""The benchmark server on the official Python SDK: `official.py stdio | [fastapi] http PORT`."""
 
 import os
 import sys
@@ -45,17 +45,13 @@ async def search(
 for index in range(int(os.environ.get("BENCH_FILLERS", 0))):
     server.add_tool(search, name=f"filler_{index}")
 
-if sys.argv[1] == "http":
-    import uvicorn
+if sys.argv[1] == "stdio":
+    uvloop.run(server.run_stdio_async())
+else:
+    from hosting import in_fastapi, listen
 
     app = server.streamable_http_app(json_response=True)
-    uvicorn.run(
-        app,
-        port=int(sys.argv[2]),
-        loop="uvloop",
-        http="httptools",
-        log_level="error",
-        access_log=False,
-    )
-else:
-    uvloop.run(server.run_stdio_async())
+    if sys.argv[1] == "fastapi":
+        # A mounted app's own lifespan does not run.
+        app = in_fastapi(app, lifespan=lambda _: server.session_manager.run())
+    listen(app, port=int(sys.argv[-1]))

@@ -1,18 +1,34 @@
 //! Streamable HTTP over keep-alive connections, one request at a time on each.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::os::fd::AsRawFd;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token};
+use rustls::ClientConfig;
 
 use super::response::Response;
-use super::{Channel, TIMEOUT, Transport, unless_blocked, wait};
+use super::{Channel, TIMEOUT, Transport, tls, unless_blocked, wait};
 use crate::protocol::{self, Era};
 use crate::workload::Workload;
+
+/// What a deployment asks of its clients.
+#[derive(clap::Args)]
+pub struct Endpoint {
+    /// Where the server takes requests
+    #[arg(long, default_value = "/mcp", requires = "http")]
+    path: String,
+    /// Send `NAME: VALUE` with every request; may be repeated
+    #[arg(long, requires = "http")]
+    header: Vec<String>,
+    /// Use TLS, and trust this certificate, given as PEM text
+    #[arg(long, value_parser = tls::trusting, allow_hyphen_values = true, requires = "http")]
+    tls: Option<Arc<ClientConfig>>,
+}
 
 pub struct Http {
     poll: Poll,
@@ -24,18 +40,23 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn connect(address: SocketAddr, count: usize, era: Era, load: Workload) -> Result<Self> {
+    pub fn connect(
+        address: SocketAddr,
+        endpoint: &Endpoint,
+        count: usize,
+        era: Era,
+        load: Workload,
+    ) -> Result<Self> {
         let poll = Poll::new()?;
         let mut connections = Vec::new();
         for channel in 0..count {
-            let mut connection = Connection::open(address)?;
+            let mut connection = Connection::open(address, endpoint)?;
             match era {
                 Era::Legacy => connection.start_session()?,
                 Era::Modern => connection.add_modern_headers(load),
             }
-            let socket = connection.socket.get_ref();
-            socket.set_nonblocking(true)?;
-            let source = &mut SourceFd(&socket.as_raw_fd());
+            connection.socket.set_nonblocking(true)?;
+            let source = &mut SourceFd(&connection.socket.as_raw_fd());
             poll.registry().register(source, Token(channel), Interest::READABLE)?;
             connections.push(connection);
         }
@@ -72,23 +93,33 @@ impl Transport for Http {
     }
 }
 
+trait Stream: Read + Write {}
+impl<T: Read + Write> Stream for T {}
+
 struct Connection {
-    socket: BufReader<TcpStream>,
+    socket: TcpStream,
+    /// The same socket, or TLS over it.
+    stream: BufReader<Box<dyn Stream>>,
     /// The request line and every header but the length.
     head: String,
     received: Vec<u8>,
 }
 
 impl Connection {
-    fn open(address: SocketAddr) -> Result<Self> {
+    fn open(address: SocketAddr, Endpoint { path, header, tls }: &Endpoint) -> Result<Self> {
         let socket = TcpStream::connect(address)?;
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(TIMEOUT))?;
-        let head = format!(
-            "POST /mcp HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\n\
+        let stream: Box<dyn Stream> = match tls {
+            Some(config) => Box::new(tls::handshake(config.clone(), socket.try_clone()?)?),
+            None => Box::new(socket.try_clone()?),
+        };
+        let mut head = format!(
+            "POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\n\
              Accept: application/json, text/event-stream\r\n"
         );
-        Ok(Self { socket: BufReader::new(socket), head, received: Vec::new() })
+        head.extend(header.iter().flat_map(|line| [line, "\r\n"]));
+        Ok(Self { socket, stream: BufReader::new(stream), head, received: Vec::new() })
     }
 
     fn add_header(&mut self, name: &str, value: &str) {
@@ -118,15 +149,19 @@ impl Connection {
     fn post(&mut self, message: &[u8]) -> Result<()> {
         let length = format!("Content-Length: {}\r\n\r\n", message.len());
         let request = [self.head.as_bytes(), length.as_bytes(), message].concat();
-        self.socket.get_mut().write_all(&request).context("cannot send a request whole")
+        let stream = self.stream.get_mut();
+        stream
+            .write_all(&request)
+            .and_then(|()| stream.flush())
+            .context("cannot send a request whole")
     }
 
     fn read_response(&mut self) -> Result<Option<Response>> {
-        while let Some(bytes) = unless_blocked(self.socket.fill_buf())? {
+        while let Some(bytes) = unless_blocked(self.stream.fill_buf())? {
             let count = bytes.len();
             ensure!(count > 0, "the server closed a connection");
             self.received.extend_from_slice(bytes);
-            self.socket.consume(count);
+            self.stream.consume(count);
             if let Some(response) = Response::parse(&self.received)? {
                 self.received.clear();
                 return Ok(Some(response));

@@ -3,6 +3,7 @@
 mod http;
 mod response;
 mod stdio;
+mod tls;
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use mio::{Events, Poll};
 
-pub use http::Http;
+pub use http::{Endpoint, Http};
 pub use stdio::Stdio;
 
 /// A server that is silent for this long has failed.
