@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import anyio
 import pytest
-from support import call, failure, text
+from support import call, failure, message, text
 
 from chainlesschain_mcp import Client, ClientError, Context, McpError, ToolError
 
@@ -169,6 +169,17 @@ async def test_a_cancellation_reaches_the_handler(server, loop, revision):
         waiting.cancel()
         await cancelled.wait()
         assert await client.list_tools()
+
+
+async def test_a_task_that_the_program_cancels_is_answered_and_is_no_fault(server, capsys):
+    @server.tool
+    async def wait():
+        asyncio.current_task().cancel()
+        await asyncio.Event().wait()
+
+    answer = await server.handle_message(message("wait"))
+    assert answer["error"] == {"code": -32603, "message": "The call was cancelled"}
+    assert capsys.readouterr().err == ""
 
 
 async def test_a_thread_sees_its_timeout(server):

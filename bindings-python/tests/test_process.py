@@ -110,6 +110,28 @@ def test_a_signal_stops_run_cleanly(number, portable):
         assert finish(process)[1] == "disconnected\nreturned\n"
 
 
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_that_lands_on_another_thread_wakes_the_loop(name):
+    source = f"""
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        def interrupt():
+            os.read(0, 1)
+            signal.pthread_kill(threading.get_ident(), signal.{name})
+
+        threading.Thread(target=interrupt).start()
+        server.run("http", port=0)
+    """
+    with script(source) as process:
+        url = process.stderr.readline().split()[-1]
+        with urllib.request.urlopen(f"{url}/v1/sse", timeout=20) as stream:
+            stream.readline()
+            process.stdin.write("\n")
+            assert b"data: " in stream.read()
+        assert finish(process) == ([], "")
+
+
 def test_sigterm_ends_a_program_that_serves_in_the_background():
     source = """
         async def main():

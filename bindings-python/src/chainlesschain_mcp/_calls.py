@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -133,7 +134,11 @@ class Calls:
         # A task group wraps what its one failed task raised.
         while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
             error = error.exceptions[0]
-        if isinstance(error, ToolError):
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+            # The program cancelled the task, as it does to all of them at exit. That is no fault.
+            end(call, is_middleware, "error", dumps({"message": "The call was cancelled"}))
+        elif isinstance(error, ToolError):
             end(call, is_middleware, "tool_error", str(error))
         elif isinstance(error, McpError):
             end(call, is_middleware, "error", dumps(error._to_dict()))

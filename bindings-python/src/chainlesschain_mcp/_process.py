@@ -26,18 +26,26 @@ class Termination:
     def __init__(self) -> None:
         self._stoppers: set[Stop] = set()
         self._task: asyncio.Task[None] | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
 
     def watch(self, stop: Stop) -> None:
         if threading.current_thread() is not threading.main_thread():
             return
         self._stoppers.add(stop)
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            if sys.platform != "win32":
+                # Only this makes a signal on any thread wake the loop. It does not do the work,
+                # since a forked child's signal would reach it too.
+                self._loop = asyncio.get_running_loop()
+                self._loop.add_signal_handler(signal.SIGTERM, lambda: None)
             signal.signal(signal.SIGTERM, self._on_signal)
 
     def forget(self, stop: Stop) -> None:
         self._stoppers.discard(stop)
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and not self._stoppers and signal.getsignal(signal.SIGTERM) == self._on_signal:
+            if self._loop:
+                self._loop.remove_signal_handler(signal.SIGTERM)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     async def wait(self) -> None:
