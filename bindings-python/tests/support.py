@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 FIXTURE = [str(ROOT / "tests/conformance/serve"), "python"]
 PRELUDE = """
 import asyncio, os, subprocess, sys, threading, time
-from chainlesschain_mcp import *
+from chainlesschain_mcp import Client, Context, MCPServer
 server = MCPServer("script", limits={"shutdown_grace_ms": 200})
 """
 
