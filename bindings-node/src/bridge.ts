@@ -25,6 +25,7 @@ export class Bridge {
   #count = 0;
   #texts = '';
   #isTurnDue = false;
+  #isLateTurnDue = false;
   #timer: NodeJS.Timeout | undefined;
   #watcher: Watcher | undefined;
   #onFinished: (() => void) | undefined;
@@ -38,6 +39,13 @@ export class Bridge {
   /** The engine, for giving it input. What follows from that is handled before the loop goes on. */
   get engine(): Engine {
     this.#scheduleTurn();
+    return this.#engine;
+  }
+
+  /** The same, but handled once the loop has read every ready socket, so that they share a turn. */
+  get engineForSocket(): Engine {
+    if (!this.#isLateTurnDue) setImmediate(this.#lateTurn);
+    this.#isLateTurnDue = true;
     return this.#engine;
   }
 
@@ -95,6 +103,11 @@ export class Bridge {
   /** Bound, so that no handler inherits the `AsyncLocalStorage` of the request that caused a turn. */
   readonly #dueTurn = AsyncResource.bind((): void => {
     this.#isTurnDue = false;
+    this.#turn(false, false);
+  });
+
+  readonly #lateTurn = AsyncResource.bind((): void => {
+    this.#isLateTurnDue = false;
     this.#turn(false, false);
   });
 

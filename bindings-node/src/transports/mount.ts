@@ -48,7 +48,7 @@ export function nodeHandler(bridge: Bridge): NodeHandler {
       'raw' in request ? prefixLengthOf(request.routeOptions?.url) : expressPrefixLength(request);
     if (
       typeof next === 'function' &&
-      !bridge.engine.servesPath(target.split('?', 1)[0] ?? '', prefixLength)
+      !bridge.engineForSocket.servesPath(target.split('?', 1)[0] ?? '', prefixLength)
     )
       return next();
     if ('raw' in response) {
@@ -82,10 +82,15 @@ export function fetchHandler(bridge: Bridge): FetchHandler {
     };
 
     return new Promise((resolve, reject) => {
-      const io = bridge.engine.openHttp(request.method, request.url, [...request.headers].flat(), {
-        peer,
-        mount,
-      });
+      const io = bridge.engineForSocket.openHttp(
+        request.method,
+        request.url,
+        [...request.headers].flat(),
+        {
+          peer,
+          mount,
+        },
+      );
       const isAnswered = connectResponse(bridge, io, resolve);
       const leave = (): void => {
         bridge.disconnect(io);
@@ -98,14 +103,14 @@ export function fetchHandler(bridge: Bridge): FetchHandler {
         const length = Number(request.headers.get('content-length') ?? Number.POSITIVE_INFINITY);
         if (length <= SMALL_BODY || request.bodyUsed) {
           const body = new Uint8Array(await reader.arrayBuffer());
-          bridge.engine.receive(io, body);
+          bridge.engineForSocket.receive(io, body);
         } else {
           for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
             if (isAnswered()) return;
-            bridge.engine.receive(io, chunk);
+            bridge.engineForSocket.receive(io, chunk);
           }
         }
-        bridge.engine.receiveEnd(io);
+        bridge.engineForSocket.receiveEnd(io);
       };
       feed().catch((error) => {
         bridge.disconnect(io);

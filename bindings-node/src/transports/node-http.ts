@@ -47,10 +47,11 @@ export function exchange(
 ): void {
   if (response.destroyed) return;
   const { method = '', rawHeaders, socket } = request;
-  const headers = request.readableEnded ? withoutEncoding(rawHeaders) : rawHeaders;
+  const isInflated = request.readableEnded && request.headers['content-encoding'];
+  const headers = isInflated ? withoutEncoding(rawHeaders) : rawHeaders;
   let io: number;
   try {
-    io = bridge.engine.openHttp(method, target, headers, {
+    io = bridge.engineForSocket.openHttp(method, target, headers, {
       ...arrival,
       peer: socket.remoteAddress,
     });
@@ -74,12 +75,12 @@ export function exchange(
   });
   response.on('close', () => bridge.disconnect(io));
   if (request.readableEnded) {
-    bridge.engine.receive(io, bytesOf(body));
-    bridge.engine.receiveEnd(io);
+    bridge.engineForSocket.receive(io, bytesOf(body));
+    bridge.engineForSocket.receiveEnd(io);
     return;
   }
-  request.on('data', (chunk: Buffer) => bridge.engine.receive(io, chunk));
-  request.on('end', () => bridge.engine.receiveEnd(io));
+  request.on('data', (chunk: Buffer) => bridge.engineForSocket.receive(io, chunk));
+  request.on('end', () => bridge.engineForSocket.receiveEnd(io));
 }
 
 /** A body parser has already inflated the body. */
