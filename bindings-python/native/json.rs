@@ -1,5 +1,6 @@
 //! JSON text to and from Python objects.
 
+use std::cell::Cell;
 use std::io;
 
 use jiter::{PythonParse, StringCacheMode};
@@ -11,6 +12,8 @@ use serde_json::ser::Formatter;
 
 use crate::{failure, text};
 
+pyo3::import_exception!(chainlesschain_mcp._errors, Unserializable);
+
 /// What the engine's validator can read. Going past it is also how a cycle is found.
 const MAX_DEPTH: u32 = 128;
 
@@ -20,10 +23,14 @@ pub fn loads<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
     parser.python_parse(py, json.as_bytes()).map_err(|cause| failure(cause.error_type))
 }
 
+/// Raises `Unserializable`, or else whatever the value's own code raised.
 #[pyfunction]
 pub fn dumps(value: Bound<PyAny>) -> PyResult<String> {
     let mut out = serde_json::Serializer::with_formatter(Vec::with_capacity(256), LongIntegers);
-    Nested { value, depth: 0 }.serialize(&mut out).map_err(failure)?;
+    let raised = Cell::new(None);
+    Nested { value, depth: 0, raised: &raised }.serialize(&mut out).map_err(|cause| {
+        raised.take().unwrap_or_else(|| Unserializable::new_err(cause.to_string()))
+    })?;
     String::from_utf8(out.into_inner()).map_err(failure)
 }
 
@@ -40,16 +47,21 @@ impl Formatter for LongIntegers {
     }
 }
 
-struct Nested<'py> {
+struct Nested<'a, 'py> {
     value: Bound<'py, PyAny>,
     depth: u32,
+    /// serde's errors carry only text.
+    raised: &'a Cell<Option<PyErr>>,
 }
 
-impl Serialize for Nested<'_> {
+impl Serialize for Nested<'_, '_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self { value, depth } = self;
-        let inner = |value| Nested { value, depth: depth + 1 };
-        let failed = |error: PyErr| S::Error::custom(error.value(value.py()));
+        let Self { value, depth, raised } = self;
+        let inner = |value| Nested { value, depth: depth + 1, raised };
+        let failed = |error| {
+            raised.set(Some(error));
+            S::Error::custom("Python raised an exception")
+        };
         if *depth > MAX_DEPTH {
             let problem = format!("JSON cannot hold a cycle, or over {MAX_DEPTH} levels");
             Err(S::Error::custom(problem))

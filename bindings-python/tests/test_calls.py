@@ -6,6 +6,7 @@ import threading
 from dataclasses import dataclass
 
 import anyio
+import pydantic
 import pytest
 from support import call, failure, message, text
 
@@ -69,6 +70,23 @@ async def test_an_exception_stays_private_and_ends_only_its_call(server, error, 
     reported, reference = await reports.get()
     assert told == f"Internal error (reference {reference})"
     assert error in (reported, reported.__cause__)
+
+
+@pytest.mark.parametrize("kind", [RuntimeError, TypeError, ValueError])
+async def test_an_exception_from_a_results_own_code_stays_private(server, kind):
+    reports = asyncio.Queue()
+    server.on_error(lambda error, details: reports.put_nowait((error, details["reference"])))
+
+    class Account(pydantic.BaseModel):
+        @pydantic.computed_field
+        def balance(self) -> int:
+            raise kind("secret")
+
+    server.add_tool(name="account", handler=lambda: [Account()])
+    told = failure(await call(server, "account"))
+    reported, reference = await reports.get()
+    assert told == f"Internal error (reference {reference})"
+    assert repr(reported) == repr(kind("secret"))
 
 
 async def test_a_logged_exception_cannot_forge_a_line(server, capsys):

@@ -113,6 +113,8 @@ PERSON = {"address": {"zip": "1"}, "friends": [{"address": {"zip": "2"}, "friend
         (list[int] | list[str], ["a"], ["a"]),
         (date | list[date], ["2026-01-02"], [date(2026, 1, 2)]),
         (Literal["a", 1], 1, 1),
+        (Literal[0] | float, 5, 5),
+        (Literal[0.5] | int, 1, 1),
         (Color | None, "red", Color.RED),
         (Sequence[Color], ["blue"], [Color.BLUE]),
         (set[int], [1], {1}),
@@ -220,7 +222,9 @@ async def test_the_schemas_of_a_function(server):
     }
 
 
-@pytest.mark.parametrize("hint", [str, str | None, None, dict, dict[str, Any], Any])
+@pytest.mark.parametrize(
+    "hint", [str, str | None, Annotated[str, "Words"], None, dict, dict[str, Any], Any]
+)
 async def test_text_and_free_results_have_no_output_schema(server, hint):
     serve_identity(server, hint)
     assert "outputSchema" not in await listed(server)
@@ -266,6 +270,31 @@ async def test_a_field_as_a_default(server):
     assert text(await call(server, "page", name="a")) == "a 3"
     assert "(maximum)" in failure(await call(server, "page", name="a", size=6))
     assert "required" in failure(await call(server, "page"))
+
+
+async def test_a_field_as_the_default_of_a_dataclass(server):
+    @dataclass
+    class Page:
+        size: int = Field(3, le=5)
+
+    received = serve_identity(server, Page)
+    await call(server, "identity", value={})
+    assert received == [Page(3)]
+
+
+async def test_a_variable_is_a_list_exactly_when_its_hint_is(server):
+    def one(path: str): ...
+    def many(path: list[int] | None = None):
+        return repr(path)
+
+    with pytest.raises(TypeError, match=r"write \{\+path\}"):
+        server.resource("t://{path*}")(one)
+    with pytest.raises(TypeError, match=r"write path\*"):
+        server.resource("t://all{?path}")(many)
+    server.resource("t://all{?path*}")(many)
+    async with Client(server) as client:
+        result = await client.read_resource("t://all?path=1&path=2")
+    assert result["contents"][0]["text"] == "[1, 2]"
 
 
 async def test_methods_partials_and_decorated_functions(server):

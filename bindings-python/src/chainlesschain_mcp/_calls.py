@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._context import Context
-from ._errors import Invalid, McpError, ToolError
+from ._errors import Invalid, McpError, ToolError, Unserializable
 from ._native import Request, dumps
 from ._questions import InputRequired
 from ._run import Run
@@ -121,12 +121,11 @@ class Calls:
                 engine.end(run.id, is_middleware, "input_required", value._json)
             else:
                 engine.succeed(run.id, is_middleware, value)
+        except Unserializable as cause:
+            engine.end(run.id, is_middleware, "unserializable", str(cause))
         except BaseException as cause:
-            # Anything else came from the value's own code, and its message may be private.
-            if type(cause) in (TypeError, ValueError, RecursionError):
-                engine.end(run.id, is_middleware, "unserializable", str(cause))
-            else:
-                self._fail(run.id, is_middleware, cause)
+            # It came from the value's own code, and its message may be private.
+            self._fail(run.id, is_middleware, cause)
         self._bridge.flush_soon()
 
     def _fail(self, call: int, is_middleware: bool, raised: BaseException) -> None:

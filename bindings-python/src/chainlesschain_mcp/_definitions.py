@@ -14,7 +14,7 @@ from ._calls import Handler, Invoke
 from ._context import Context
 from ._docstrings import read_docstring
 from ._errors import Invalid
-from ._hints import MISSING, Field, Load, Reader, read_schema, resolve_hints
+from ._hints import MISSING, Field, Load, Reader, fill_defaults, read_schema, resolve_hints
 from ._questions import InputRequired
 from ._spelling import snake
 from ._types import JsonObject
@@ -105,15 +105,13 @@ def _read_function(kind: Kind, function: Function, members: JsonObject, thread: 
         hint = reader.finish(reader.read_fields(fields, descriptions, others=others))
         members[key], load = hint.schema, hint.load
         members["generated"].append("inputSchema")
-    # Python would pass the `Field(…)` itself for an argument that is left out.
-    defaults = [(field.name, field.default) for field in fields if is_field(field.default)]
+    defaults = [field for field in fields if is_field(field.default)]
 
     def invoke(arguments: JsonObject, ctx: Context) -> Awaitable[Any]:
         if load:
             arguments = load(arguments)
-        for name, default in defaults:
-            if name not in arguments:
-                arguments[name] = default.get_default(call_default_factory=True)
+        if defaults:
+            fill_defaults(arguments, defaults)
         if ctx_name:
             arguments[ctx_name] = ctx
         return call(**arguments)
@@ -161,9 +159,11 @@ def _read_parameters(
 
 
 def _read_variables(template: str, fields: list[Field], others: object) -> Load | None:
-    variables = re.findall(r"\w+", " ".join(re.findall(r"\{(.*?)\}", template)))
+    variables = dict(re.findall(r"(\w+)(\*?)", " ".join(re.findall(r"\{(.*?)\}", template))))
     for field in fields:
-        if field.is_required and field.name not in variables:
+        if field.name in variables:
+            _check_shape(field, is_list=variables[field.name] == "*")
+        elif field.is_required:
             raise TypeError(f"parameter {field.name} is not a variable of the URI")
     taken = {field.name: field.is_required for field in fields}
 
@@ -174,6 +174,15 @@ def _read_variables(template: str, fields: list[Field], others: object) -> Load 
         return {name: found[name] for name in found if name in taken or others is not MISSING}
 
     return Reader("text").read_fields(fields, {}, select, others).load
+
+
+def _check_shape(field: Field, is_list: bool) -> None:
+    """No schema checks a URI's variables, so the template has to give what the hint promises."""
+    name, kinds = field.name, set(read_schema(field.hint, "text").kinds)
+    if is_list and list not in kinds:
+        raise TypeError(f"{name}* gives a list: annotate it so, or write {{+{name}}} for a path")
+    if not is_list and kinds <= {list, dict, types.NoneType}:
+        raise TypeError(f"variable {name} gives one string: write {name}* in the URI for a list")
 
 
 def _alternatives(hint: Any) -> tuple[Any, ...]:
@@ -191,6 +200,10 @@ def _structured(returned: Any) -> object:
         is_any_object = origin in (dict, Mapping) and args[1:] in ((), (Any,), (object,))
         return is_any_object or hint in (Any, object)
 
+    def is_text(hint: Any) -> bool:
+        if typing.get_origin(hint) is Annotated:
+            return all(map(is_text, _alternatives(typing.get_args(hint)[0])))
+        return hint in (str, types.NoneType, typing.NoReturn, typing.Never)
+
     kept = [hint for hint in _alternatives(returned) if hint is not InputRequired]
-    is_text = all(hint in (str, types.NoneType, typing.NoReturn, typing.Never) for hint in kept)
-    return None if is_text or any(map(is_free, kept)) else typing.Union[*kept]
+    return None if all(map(is_text, kept)) or any(map(is_free, kept)) else typing.Union[*kept]

@@ -31,6 +31,10 @@ class McpError(Exception):
         return error if self.data is None else {**error, "data": self.data}
 
 
+class Unserializable(ValueError):
+    """JSON cannot hold a value. The message is this package's own, so a client may read it."""
+
+
 class Invalid(Exception):
     """A value passed its JSON Schema, but cannot become the annotated type."""
 

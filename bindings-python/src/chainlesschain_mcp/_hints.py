@@ -48,12 +48,19 @@ class Field(NamedTuple):
     name: str
     hint: Any
     is_required: bool
-    default: object = MISSING
+    default: Any = MISSING
 
 
 def read_schema(hint: object, use: Use) -> Hint:
     reader = Reader(use)
     return reader.finish(reader.read(hint))
+
+
+def fill_defaults(given: JsonObject, fields: abc.Iterable[Field]) -> None:
+    """For defaults that are pydantic's `Field(…)`, which Python would pass as they are."""
+    for field in fields:
+        if field.name not in given:
+            given[field.name] = field.default.get_default(call_default_factory=True)
 
 
 def resolve_hints(owner: object) -> dict[str, Any]:
@@ -167,9 +174,12 @@ class Reader:
         schema = {"anyOf": [hint.schema for hint in hints] + nulls}
         kinds = tuple(kind for hint in hints for kind in hint.kinds)
         is_plain = all(hint.is_plain for hint in hints)
+        # 1 and 1.0 are one JSON value, so either may be a choice or the other member's number.
+        numbers = [hint.schema for hint in hints if {int, float} & set(hint.kinds)]
+        is_ambiguous = len(numbers) > 1 and any("enum" in number for number in numbers)
         if len(hints) == 1:
             load = hints[0].load and _loaders.by_type({types.NoneType: None}, hints[0].load)
-        elif self._use != "text" and len(set(kinds)) == len(kinds):
+        elif self._use != "text" and len(set(kinds)) == len(kinds) and not is_ambiguous:
             loaders = {kind: hint.load for hint in hints for kind in hint.kinds}
             number = loaders.get(int) or loaders.get(float)
             load = _loaders.by_type({types.NoneType: None, **loaders}, number)
@@ -235,8 +245,10 @@ class Reader:
                 Field(name, hints.get(name, Any), parameter.default is MISSING, parameter.default)
                 for name, parameter in parameters.items()
             ]
+            defaults = [field for field in fields if is_field(field.default)]
 
             def make(given: JsonObject) -> object:
+                fill_defaults(given, defaults)
                 return cls(**{name: given[name] for name in parameters if name in given})
 
         record = self.read_fields(fields, descriptions, make)

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
+from ._errors import Unserializable
+
 
 def simplify(value: Any) -> object:
     """One step towards JSON. What this returns is written, or simplified again."""
@@ -29,14 +31,14 @@ def simplify(value: Any) -> object:
         case os.PathLike():
             return os.fsdecode(value)
         case bytes() | bytearray() | memoryview():
-            raise TypeError("JSON cannot hold bytes: encode them, for instance as base64")
+            raise Unserializable("JSON cannot hold bytes: encode them, for instance as base64")
         case Mapping():
             return dict(value)
         case Sequence() | Set():
             return list(value)
     if _is_instance(value, "uuid", "UUID") or _is_instance(value, "decimal", "Decimal"):
         return str(value)
-    refusal = TypeError(f"JSON cannot hold a value of type {type(value).__qualname__}")
+    refusal = Unserializable(f"JSON cannot hold a value of type {type(value).__qualname__}")
     if "pydantic" not in sys.modules:
         raise refusal
     # A hint may have had pydantic describe this type, such as a timedelta or a URL.
