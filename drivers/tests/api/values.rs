@@ -72,6 +72,28 @@ fn a_type_that_is_stricter_than_its_schema_names_the_path() {
 }
 
 #[test]
+fn a_templates_variables_become_their_types() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Id(u32);
+    #[derive(Deserialize, JsonSchema)]
+    struct Note {
+        id: Id,
+        title: String,
+        loud: Option<bool>,
+        #[serde(default)]
+        page: Vec<f64>,
+    }
+    let note = Definition::template("notes://{id}/{title}{?loud,page*}")
+        .inline(|Note { id, title, loud, page }, _| Ok(json!([id, title, loud, page]).to_string()));
+    let running = start(builder().with(note));
+    let read = |uri| running.request("resources/read", json!({ "uri": uri }));
+    let found = read("notes://7/1984?loud=true&page=1&page=2.5");
+    assert_eq!(found["result"]["contents"][0]["text"], r#"[7,"1984",true,[1.0,2.5]]"#, "{found}");
+    let refused = read("notes://seven/1984");
+    assert!(refused["error"]["message"].as_str().unwrap().contains("expected u32"), "{refused}");
+}
+
+#[test]
 fn what_json_cannot_hold_is_an_error() {
     let running = start(
         builder()

@@ -44,7 +44,8 @@ impl Definition {
         Self::new(Kind::Resource).set("uri", uri)
     }
 
-    /// Resources that match an RFC 6570 template. Its function takes the variables.
+    /// Resources that match an RFC 6570 template. Its function takes the variables, as strings,
+    /// numbers or booleans, or for `{name*}` as a list of those.
     pub fn template(uri_template: &str) -> Self {
         Self::new(Kind::Template).set("uriTemplate", uri_template)
     }
@@ -129,11 +130,13 @@ impl Definition {
         if !completers.is_empty() {
             members.insert("complete".into(), completers.iter().map(|it| &*it.0).collect());
         }
+        let variables = (kind == Kind::Template).then(values::input_schema::<Input>).flatten();
         Handler::raw(kind, Value::Object(members).to_string(), move |call, reply| {
             if call.is_completion {
                 return suggest(&completers, call.arguments(), reply);
             }
-            match values::read(call.arguments()) {
+            let typed = variables.as_ref().and_then(|it| values::unquote(call.arguments(), it));
+            match values::read(typed.as_deref().unwrap_or(call.arguments())) {
                 Ok(input) => handler(input, reply.cast()),
                 Err(issues) => reply.send(Ok(Response::InvalidArguments(issues))),
             }

@@ -73,6 +73,33 @@ pub(super) fn read<Input: Arguments>(arguments: &str) -> Result<Input, String> {
     })
 }
 
+/// A URI's variables are text. This reads those that `schema` has as numbers or booleans.
+pub(super) fn unquote(variables: &str, schema: &Value) -> Option<String> {
+    let mut variables = serde_json::from_str(variables).ok()?;
+    unquote_within(&mut variables, schema, schema);
+    Some(variables.to_string())
+}
+
+fn unquote_within(value: &mut Value, schema: &Value, root: &Value) {
+    // A newtype is a reference, and an `Option` of one is that or null.
+    let reference = schema["$ref"].as_str().or(schema["anyOf"][0]["$ref"].as_str());
+    let schema = reference.and_then(|it| root.pointer(it.strip_prefix('#')?)).unwrap_or(schema);
+    let kind = schema["type"].as_str().or(schema["type"][0].as_str());
+    match value {
+        Value::Object(members) => (members.iter_mut())
+            .for_each(|(name, member)| unquote_within(member, &schema["properties"][name], root)),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| unquote_within(item, &schema["items"], root));
+        }
+        Value::String(text) if matches!(kind, Some("integer" | "number" | "boolean")) => {
+            if let Ok(plain @ (Value::Number(_) | Value::Bool(_))) = text.parse() {
+                *value = plain;
+            }
+        }
+        _ => {}
+    }
+}
+
 fn schema_of<Described: JsonSchema>(settings: SchemaSettings) -> Value {
     // Validators in clients warn of formats such as `uint32`.
     let generator = settings.with_transform(RestrictFormats::default()).into_generator();
