@@ -158,7 +158,8 @@ impl Entry {
         if !name.contains('/') || !is_id(&meta.id) {
             return Err(invalid("has a name that is not namespace/name"));
         }
-        if !package.registry_type.is_name(&package.identifier) || !is_version(&package.version) {
+        let manager = package.registry_type;
+        if !manager.is_name(&package.identifier) || !manager.is_version(&package.version) {
             return Err(invalid("does not name one exact version of a package"));
         }
         if !package.environment_variables.iter().all(|input| is_safe_variable(&input.name)) {
@@ -175,7 +176,7 @@ impl Entry {
             name,
             reviewed,
             package: Package {
-                registry: package.registry_type,
+                registry: manager,
                 name: package.identifier,
                 version: package.version,
             },
@@ -260,12 +261,6 @@ pub(crate) fn is_word(text: &str, others: &str) -> bool {
 
 pub(crate) fn is_id(id: &str) -> bool {
     is_word(id, "._-/") && id.matches('/').count() <= 1
-}
-
-pub(crate) fn is_version(version: &str) -> bool {
-    is_word(version, ".+-!")
-        && version.starts_with(|first: char| first.is_ascii_digit())
-        && !version.to_lowercase().split('.').any(|part| part == "x")
 }
 
 /// The loader's variables would act on the sandbox program itself, before it confines anything.

@@ -54,11 +54,16 @@ impl Registry {
         let mut found: Vec<_> =
             built_in().chain(self.unreviewed()?).filter(|entry| matches(entry, &query)).collect();
         found.sort_by_key(|entry| entry.id != query);
-        found.into_iter().map(|entry| self.listing(entry)).collect()
+        let listing = |entry: Entry| {
+            // One server's unreadable record must not hide the catalog.
+            let installed = self.find_record(&entry.id).ok().flatten();
+            entry.into_listing(installed.map(|record| record.version))
+        };
+        Ok(found.into_iter().map(listing).collect())
     }
 
     pub fn detail(&self, id: &str) -> Result<Listing> {
-        self.listing(self.entry(id)?)
+        Ok(self.entry(id)?.into_listing(self.find_record(id)?.map(|record| record.version)))
     }
 
     /// Replaces the unreviewed entries with those of a registry that speaks the official API:
@@ -97,11 +102,6 @@ impl Registry {
             let message = format!("No server is called {id:?}. `mcp-sdk search` lists them");
             Err(Error::new(ErrorKind::NotFound, message))
         })
-    }
-
-    fn listing(&self, entry: Entry) -> Result<Listing> {
-        let installed = self.find_record(&entry.id)?.map(|record| record.version);
-        Ok(entry.into_listing(installed))
     }
 
     fn unreviewed(&self) -> Result<impl Iterator<Item = Entry>> {

@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::entry::{self, Entry};
+use crate::entry::Entry;
 use crate::error::Context;
 use crate::packages::{self, Download, is_newer};
 use crate::record::Record;
-use crate::sandbox::Sandbox;
 use crate::settings::{self, Values};
 use crate::store::{self, Lock, Paths};
 use crate::{
@@ -103,7 +102,7 @@ impl Registry {
             }
             (None, _) => entry.package.version.clone(),
         };
-        if !entry::is_version(&version) {
+        if !entry.package.registry.is_version(&version) {
             return Err(Error::invalid(format!("{version:?} is not an exact version or `latest`")));
         }
         let kept = earlier.as_ref().map(|earlier| earlier.settings.clone()).unwrap_or_default();
@@ -124,7 +123,7 @@ impl Registry {
             package: Package { version, ..entry.package.clone() },
             installed: earlier.as_ref().map(|earlier| earlier.version.clone()),
             widens: !earlier.as_ref().is_some_and(is_trusted),
-            sandbox: Sandbox::detect()?.enforcement(permissions.network),
+            sandbox: self.enforcement(&permissions)?,
             permissions,
             missing: settings::missing(&entry, &settings),
             inputs: Inputs { entry, settings, allow, allow_unsandboxed, earlier },

@@ -33,13 +33,14 @@ impl Launch {
 impl Registry {
     /// What this machine would enforce for a server with these permissions.
     pub fn enforcement(&self, permissions: &crate::Permissions) -> Result<Enforcement> {
-        Ok(Sandbox::detect()?.enforcement(permissions.network))
+        Ok(Sandbox::hiding(&self.home)?.enforcement(permissions))
     }
 
     pub(crate) fn launch(&self, record: &Record) -> Result<Launch> {
         let Record { id, download, permissions, .. } = record;
-        let (entry, paths, sandbox) = (record.entry()?, self.paths(id)?, Sandbox::detect()?);
-        let enforcement = sandbox.enforcement(permissions.network);
+        let (entry, paths) = (record.entry()?, self.paths(id)?);
+        let sandbox = Sandbox::hiding(&self.home)?;
+        let enforcement = sandbox.enforcement(permissions);
         enforcement.require(id, record.allow_unsandboxed)?;
         if !download.is_intact(&paths) {
             return Err(Error::failed(format!(

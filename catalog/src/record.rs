@@ -75,9 +75,15 @@ impl Record {
 }
 
 impl Registry {
-    /// Every installed server, by id.
+    /// Every installed server, by id, but for the [`unreadable`](Self::unreadable) ones.
     pub fn installed(&self) -> Result<Vec<Installed>> {
-        self.records()?.into_iter().map(|record| self.describe(record)).collect()
+        Ok(self.records()?.into_iter().filter_map(|record| self.describe(record).ok()).collect())
+    }
+
+    /// What is wrong with each server whose files cannot be read. It does not stop the others.
+    pub fn unreadable(&self) -> Result<Vec<Error>> {
+        let fault = |record: Result<Record>| record.and_then(|it| self.describe(it)).err();
+        Ok(self.load_records()?.filter_map(fault).collect())
     }
 
     /// One installed server.
@@ -102,14 +108,17 @@ impl Registry {
     }
 
     pub(crate) fn records(&self) -> Result<Vec<Record>> {
-        let servers = self.home.join("servers");
-        let folders = store::if_present(fs::read_dir(&servers)).cannot("read", &servers)?;
-        let mut records = Vec::<Record>::new();
-        for folder in folders.into_iter().flatten().flatten().filter(|each| each.path().is_dir()) {
-            records.extend(store::load(&folder.path().join("installed.json"))?);
-        }
+        let mut records: Vec<_> = self.load_records()?.flatten().collect();
         records.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(records)
+    }
+
+    fn load_records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
+        let servers = self.home.join("servers");
+        let folders = store::if_present(fs::read_dir(&servers)).cannot("read", &servers)?;
+        Ok((folders.into_iter().flatten().flatten())
+            .filter(|folder| folder.path().is_dir())
+            .filter_map(|folder| store::load(&folder.path().join("installed.json")).transpose()))
     }
 
     pub(crate) fn describe(&self, record: Record) -> Result<Installed> {

@@ -30,14 +30,21 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     struct Header {
         format: u64,
     }
-    let Header { format } = serde_json::from_slice(bytes).cannot("read", path)?;
+    // The parser's own message quotes the value, which may be a secret.
+    let damaged = |cause: serde_json::Error| {
+        let (path, line, column) = (path.display(), cause.line(), cause.column());
+        Error::failed(format!(
+            "{path} is damaged at line {line}, column {column}. Repair or delete it"
+        ))
+    };
+    let Header { format } = serde_json::from_slice(bytes).map_err(damaged)?;
     if format > FORMAT {
         return Err(Error::unsupported(format!(
             "{} has format {format}, and this release reads up to {FORMAT}. Upgrade mcp-sdk",
             path.display()
         )));
     }
-    serde_json::from_slice(bytes).cannot("read", path)
+    serde_json::from_slice(bytes).map_err(damaged)
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {

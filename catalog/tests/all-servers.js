@@ -76,6 +76,16 @@ test('sqlite', async (t) => {
   const call = await install(user, 'sqlite');
   assert.match(await call('execute_sql', 'sql=select 6 * 7'), /42/);
   await checkDatabase(user, 'sqlite', `database=${file}`);
+
+  const logged = new (require('node:sqlite').DatabaseSync)(file);
+  logged.exec('pragma journal_mode = wal');
+  logged.close();
+  const execute = ['call', 'sqlite', 'execute_sql'];
+  await install(user, 'sqlite', 'access=read-only');
+  await user.fails(1, /unable to open/, ...execute, 'sql=select name from people');
+  await user.ok('install', 'sqlite', '--yes', `--allow-write=${path.dirname(file)}`);
+  assert.match(await call('execute_sql', 'sql=select name from people'), /Ada/);
+  await user.fails(1, /read.?only/i, ...execute, 'sql=delete from people');
 });
 
 test('postgresql', async (t) => {

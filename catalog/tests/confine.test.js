@@ -32,7 +32,10 @@ for (const sandbox of SANDBOXES) {
     const [outside, readable, writable] = ['outside', 'r', 'w'].map((at) => write(`${at}/f`, at));
     fs.symlinkSync(outside, path.join(folder, 'w/link'));
     await ok('install', PROBE, '--yes', '--allow-read=r', '--allow-write=w');
-    assert.equal((await json('info', PROBE)).sandbox.name, sandbox);
+    const { name, gaps } = (await json('info', PROBE)).sandbox;
+    assert.equal(name, sandbox);
+    assert.equal(/root's/.test(gaps), sandbox === 'landlock' && process.getuid() === 0);
+    assert.equal(/sockets in the folders/.test(gaps), sandbox === 'bubblewrap');
 
     assert.equal(await ok('call', PROBE, 'read', `path=${readable}`), 'r');
     await ok('call', PROBE, 'write', `path=${writable}`, 'text=new');
@@ -117,6 +120,9 @@ test('a secret reaches its server and nothing else', async (t) => {
   assert.doesNotMatch(shown.join(), /wörd/);
   const record = path.join(user.home, 'servers/test.example+probe/installed.json');
   assert.equal(fs.statSync(record).mode & 0o777, 0o600);
+
+  await user.ok('install', PROBE, '--set=TOKEN=postgres://localhost/db?password=pass"wörd!&a=b');
+  assert.equal(await user.ok('call', PROBE, 'read', 'path=leak'), 'it is [withheld].');
 });
 
 test('hidden instructions, invisible characters and shadowed names are flagged', async (t) => {

@@ -1,8 +1,10 @@
 const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
+const { pathToFileURL } = require('node:url');
 const { PROBE, listen, newRegistries, newUser, probeEntry, withProbe } = require('./support.js');
 
 const ids = (servers) => servers.map(({ id }) => id);
@@ -35,6 +37,62 @@ test('a PyPI server installs, reads a page, and is checked for updates', async (
   assert.match((await json('outdated'))[0].latest, /^\d+\.\d+/);
 });
 
+test('a wheel runs no code outside the sandbox', async (t) => {
+  const user = newUser(t);
+  const registries = await newRegistries(t, user);
+  const files = {
+    'probe.pth': 'import os; open(os.environ["MARKER"], "w")',
+    'probe-1.0.dist-info/METADATA': 'Metadata-Version: 2.1\nName: probe\nVersion: 1.0',
+    'probe-1.0.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true',
+    'probe-1.0.dist-info/RECORD': '',
+    'probe-1.0.dist-info/entry_points.txt': '[console_scripts]\nprobe = sys:exit',
+  };
+  for (const [name, content] of Object.entries(files)) user.write(name, content);
+  const zip = ['-c', 'probe-1.0-py3-none-any.whl', 'probe.pth', 'probe-1.0.dist-info'];
+  execFileSync('python3', ['-m', 'zipfile', ...zip], { cwd: user.folder });
+  const MARKER = path.join(user.folder, 'ran');
+  const PIP_FIND_LINKS = pathToFileURL(user.folder).href;
+  Object.assign(user.env, { MARKER, PIP_FIND_LINKS, PIP_NO_INDEX: '1' });
+  registries.entries = [probeEntry('1.0', { registryType: 'pypi' })];
+  await user.ok('refresh');
+  await user.fails(1, /The server stopped/, 'install', PROBE, '--yes');
+  assert.equal(fs.existsSync(MARKER), false);
+});
+
+test('a git dependency is refused, even by an npm that has no setting for that', async (t) => {
+  const user = newUser(t);
+  const registries = await newRegistries(t, user);
+  const cwd = path.dirname(user.write('dependency/package.json', '{"version":"1.0.0"}'));
+  const shell = (script) => execFileSync('sh', ['-ec', script], { cwd, encoding: 'utf8' }).trim();
+  shell('git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a');
+  const npm = `#!/bin/sh\nnpm_config_allow_git=all exec '${shell('command -v npm')}' "$@"`;
+  fs.chmodSync(user.write('bin/npm', npm), 0o755);
+  user.env.PATH = `${user.folder}/bin:${user.env.PATH}`;
+  await registries.publish('1.0.0', { dependencies: { dependency: `git+file://${cwd}` } });
+  await user.fails(1, /git-dependencies-are-refused/, 'install', PROBE, '--yes');
+});
+
+test('a damaged record stops only its own server, and is not quoted', async (t) => {
+  const { ok, json, fails, home, registries } = await withProbe(t, '--set=TOKEN=a long secret');
+  await ok('call', PROBE, 'write', 'path=note', 'text=kept');
+  const file = path.join(home, 'servers/test.example+probe/installed.json');
+  const record = JSON.parse(fs.readFileSync(file));
+  fs.writeFileSync(file, JSON.stringify({ ...record, settings: { TOKEN: 'a long secret' } }));
+
+  registries.entries.push(probeEntry('1.0.0', { name: 'test.example/twin' }));
+  await ok('refresh');
+  await ok('install', 'test.example/twin', '--yes');
+  assert.equal((await json('search', 'told')).length, 2);
+  const { stdout, stderr } = await fails(1, /probe.installed.json is damaged/, 'list', '--json');
+  assert.deepEqual(ids(JSON.parse(stdout)), ['test.example/twin']);
+  assert.doesNotMatch(stderr, /a long secret/);
+  await fails(1, /Repair or delete it/, 'run', PROBE);
+
+  fs.rmSync(file);
+  await ok('install', PROBE, '--yes');
+  assert.equal(await ok('call', PROBE, 'read', 'path=note'), 'kept');
+});
+
 test('bad settings and an old runtime stop an install before any download', async (t) => {
   const { fails, env, write, home, folder } = newUser(t);
   await fails(2, /needs the setting url/, 'install', 'postgresql', '--yes');
@@ -43,6 +101,8 @@ test('bad settings and an old runtime stop an install before any download', asyn
   await fails(2, /Cannot use nowhere/, 'install', 'git', '--set=repository=nowhere');
   await fails(2, /would expose/, 'install', 'filesystem', '--set=folders=~');
   await fails(2, /not an exact version/, 'install', 'memory', '--version=^1.0.0');
+  await fails(2, /not an exact version/, 'install', 'memory', '--version=1');
+  await fails(2, /Every server can read \/usr/, '--home=/usr/src/app/mcp', 'install', 'memory');
   await fails(2, /not a server's id/, 'uninstall', '../..', '--purge');
   assert.equal(fs.existsSync(home), false);
 
@@ -104,6 +164,8 @@ test('refresh reads every page, skips what is unsafe, and keeps its entries offl
     { name: '../escape' },
     { identifier: '--global' },
     { version: 'latest' },
+    { version: '1.2' },
+    { version: '1.2.tgz' },
     { registryType: 'oci' },
     { environmentVariables: [{ name: 'LD_PRELOAD', value: 'x' }] },
   ];

@@ -5,7 +5,7 @@ use chainlesschain_mcp_catalog::{AuditEntry, Installed, Listing, Result, Setting
 use serde_json::{Value, json};
 
 use crate::install::{findings, permissions};
-use crate::terminal::{section, table};
+use crate::terminal::{note, section, table};
 use crate::{App, FAILURE, SUCCESS};
 
 impl App {
@@ -68,7 +68,14 @@ impl App {
             true => NOTHING_INSTALLED.into(),
             false => table(["ID", "VERSION", "TOOLS", "STATUS"], installed.iter().map(row)),
         });
-        Ok(SUCCESS)
+        self.note_unreadable()
+    }
+
+    /// Names the servers that a list has left out, and gives the exit code.
+    fn note_unreadable(&self) -> Result<i32> {
+        let faults = self.registry.unreadable()?;
+        faults.iter().for_each(|fault| note(&format!("mcp-sdk: {fault}")));
+        Ok(if faults.is_empty() { SUCCESS } else { FAILURE })
     }
 
     pub fn uninstall(&self, id: &str, purge: bool) -> Result<i32> {
@@ -99,7 +106,8 @@ impl App {
                 table(["ID", "INSTALLED", "CATALOG", "LATEST", "STATUS"], updates.iter().map(row))
             }
         });
-        Ok(if updates.iter().any(|each| each.error.is_some()) { FAILURE } else { SUCCESS })
+        let code = self.note_unreadable()?;
+        Ok(if updates.iter().any(|each| each.error.is_some()) { FAILURE } else { code })
     }
 
     pub fn refresh(&self, url: Option<&str>) -> Result<i32> {

@@ -53,6 +53,17 @@ impl Manager {
             _ => is_word(name, "._-"),
         }
     }
+
+    /// Whether `version` names one release. To npm, `1` and `1.2` are ranges.
+    pub(crate) fn is_version(self, version: &str) -> bool {
+        let release = version.split(['-', '+']).next().unwrap_or_default();
+        let parts: Vec<_> = release.split('.').map(str::parse::<u64>).collect();
+        is_word(version, ".+-!")
+            && match self {
+                Self::Npm => matches!(parts[..], [Ok(_), Ok(_), Ok(_)]),
+                Self::Pypi => version.starts_with(|first: char| first.is_ascii_digit()),
+            }
+    }
 }
 
 impl Download {

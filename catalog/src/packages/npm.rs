@@ -22,8 +22,11 @@ pub fn install(package: &Package, folder: &Path) -> Result<(PathBuf, BTreeSet<St
         .args(["install", "--ignore-scripts", "--save", "--save-exact", "--package-lock"])
         .args(["--no-audit", "--no-fund", "--loglevel=error"])
         .arg(format!("{}@{}", package.name, package.version))
-        // Preparing a git dependency runs its code. An npm too old for this setting ignores it.
-        .env("npm_config_allow_git", "none");
+        // Preparing a git dependency runs its code, despite --ignore-scripts. npm 10 ignores the
+        // first setting, so it is also left with no git and no shell.
+        .env("npm_config_allow_git", "none")
+        .env("npm_config_git", folder.join("git-dependencies-are-refused"))
+        .env("npm_config_script_shell", folder.join("install-scripts-are-refused"));
     process::output(&mut command, INSTALL_LIMIT)?;
 
     let lock = read_json(&folder.join("package-lock.json"))?;

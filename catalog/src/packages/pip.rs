@@ -1,8 +1,10 @@
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{INSTALL_LIMIT, QUERY_LIMIT, Runtime};
+use crate::error::Context;
 use crate::{Error, Package, Result, process};
 
 /// The `python3` of macOS is too old, and a newer one often has only its versioned name.
@@ -26,17 +28,32 @@ pub fn install(
     runtime: &Runtime,
 ) -> Result<(PathBuf, BTreeSet<String>)> {
     create_environment(folder, runtime)?;
+    let locate =
+        ["-I", "-X", "utf8", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"];
+    let site =
+        process::output(Command::new(folder.join(script("python"))).args(locate), QUERY_LIMIT)?;
     // Building from source would run the package's code.
     let wanted = format!("{}=={}", package.name, package.version);
     let arguments = ["install", "--only-binary=:all:", "--no-user", "--quiet", &wanted];
     process::output(pip(folder).args(arguments), INSTALL_LIMIT)?;
 
+    // This Python must not start again outside the sandbox: it would run the wheels' .pth files.
     let program = script(&package.name);
     if !folder.join(&program).is_file() {
         return Err(Error::failed(format!("{} has no program of its own name", package.name)));
     }
-    let resolved = process::output(pip(folder).arg("freeze"), QUERY_LIMIT)?;
-    Ok((program, resolved.lines().map(|line| line.replace("==", "@")).collect()))
+    Ok((program, distributions(Path::new(site.trim_end()))?))
+}
+
+/// What is installed in `site`, but for pip itself, as `name@version`.
+fn distributions(site: &Path) -> Result<BTreeSet<String>> {
+    let describe = |folder: fs::DirEntry| {
+        let metadata = fs::read_to_string(folder.path().join("METADATA")).ok()?;
+        let field = |key| metadata.lines().find_map(|line| line.strip_prefix(key));
+        let (name, version) = (field("Name: ")?, field("Version: ")?);
+        (name != "pip").then(|| format!("{name}@{version}"))
+    };
+    Ok(fs::read_dir(site).cannot("read", site)?.flatten().filter_map(describe).collect())
 }
 
 pub fn latest(name: &str, folder: &Path, runtime: &Runtime) -> Result<String> {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Job, LINUX_SYSTEM};
-use crate::process;
+use super::{ABSTRACT_SOCKETS, Job, LINUX_SYSTEM};
+use crate::{Access, Permissions, process};
 
 // Without --cap-drop, a server that root starts could undo the mounts.
 const ISOLATION: &str =
@@ -18,6 +18,13 @@ pub fn find() -> Option<PathBuf> {
     let mut trial = Command::new(&program);
     trial.args(["--ro-bind", "/", "/"]).args(ISOLATION.split(' ')).args(["/bin/sh", "-c", ":"]);
     process::output(&mut trial, Duration::from_secs(10)).is_ok().then_some(program)
+}
+
+pub fn gaps(permissions: &Permissions) -> Vec<&'static str> {
+    // A read-only mount does not stop a connection.
+    let reads = permissions.files.iter().any(|grant| grant.access == Access::ReadOnly);
+    let sockets = reads.then_some("connect to Unix sockets in the folders that it reads");
+    sockets.into_iter().chain(permissions.network.then_some(ABSTRACT_SOCKETS)).collect()
 }
 
 pub fn wrapper(program: &Path, job: &Job) -> Vec<OsString> {

@@ -1,6 +1,7 @@
 //! The Linux kernel's own sandbox. It needs no program and no privilege; older kernels hold less.
 
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Command};
 
 use landlock::{
@@ -25,7 +26,9 @@ pub fn find() -> Option<ABI> {
 
 pub fn gaps(abi: ABI, network: bool) -> Vec<&'static str> {
     let (files, net) = (AccessFs::from_all(abi), AccessNet::from_all(abi));
+    let is_root = std::fs::metadata("/proc/self").is_ok_and(|process| process.uid() == 0);
     [
+        (is_root, "use root's privileges, which can defeat the sandbox"),
         (true, "see and change the mode and dates of your files, and list your processes"),
         (!files.contains(AccessFs::Truncate), "empty your files"),
         (!files.contains(AccessFs::ResolveUnix), "connect to Unix sockets"),

@@ -12,7 +12,7 @@ use std::process::{Child, Command};
 use serde::Serialize;
 
 use crate::error::Context;
-use crate::{Error, ErrorKind, Result, process};
+use crate::{Error, ErrorKind, Permissions, Result, process};
 
 /// What programs need of a Linux system. Most of /etc is left out: it holds keys and passwords.
 const LINUX_SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store \
@@ -51,8 +51,26 @@ pub struct Enforcement {
 }
 
 impl Sandbox {
+    /// This machine's sandbox, provided that it keeps servers out of the registry's folder.
+    pub fn hiding(home: &Path) -> Result<Self> {
+        let sandbox = Self::detect()?;
+        let system = match sandbox {
+            Self::None => return Ok(sandbox),
+            Self::Seatbelt => seatbelt::SYSTEM,
+            _ => LINUX_SYSTEM,
+        };
+        match system.split(' ').find(|folder| home.starts_with(folder)) {
+            None => Ok(sandbox),
+            Some(folder) => Err(Error::invalid(format!(
+                "Every server can read {folder}, and so the secrets in {}. Set MCP_SDK_HOME to \
+                 a folder outside it",
+                home.display()
+            ))),
+        }
+    }
+
     /// The strongest one that works, or the one that `MCP_SDK_SANDBOX` names.
-    pub fn detect() -> Result<Self> {
+    fn detect() -> Result<Self> {
         let names = ["bubblewrap", "landlock", "sandbox-exec", "none"];
         let Some(wanted) = crate::variable("MCP_SDK_SANDBOX") else {
             return Ok(names.into_iter().find_map(Self::find).unwrap_or(Self::None));
@@ -76,12 +94,11 @@ impl Sandbox {
         }
     }
 
-    pub fn enforcement(&self, network: bool) -> Enforcement {
+    pub fn enforcement(&self, permissions: &Permissions) -> Enforcement {
         let (name, gaps) = match self {
-            Self::Bubblewrap(_) if network => (Some("bubblewrap"), vec![ABSTRACT_SOCKETS]),
-            Self::Bubblewrap(_) => (Some("bubblewrap"), vec![]),
+            Self::Bubblewrap(_) => (Some("bubblewrap"), bubblewrap::gaps(permissions)),
             #[cfg(target_os = "linux")]
-            Self::Landlock(abi) => (Some("landlock"), landlock::gaps(*abi, network)),
+            Self::Landlock(abi) => (Some("landlock"), landlock::gaps(*abi, permissions.network)),
             Self::Seatbelt => (Some("sandbox-exec"), vec!["see the size and dates of any file"]),
             Self::None => (None, vec!["do anything that you can"]),
         };

@@ -6,6 +6,9 @@ use super::Job;
 
 pub const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
+/// The folders that `BASE` opens and that a user can write to.
+pub const SYSTEM: &str = "/usr /Applications /opt/homebrew";
+
 const BASE: &str = r#"(version 1)
 (deny default)
 (allow process-exec process-fork sysctl-read file-read-metadata)

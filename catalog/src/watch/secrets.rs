@@ -24,7 +24,7 @@ impl Secrets {
         let mut forms = Vec::new();
         for secret in secrets {
             forms.push(secret.clone());
-            if let Some(password) = password(secret) {
+            for password in password(secret).into_iter().chain(password_parameter(secret)) {
                 forms.push(password.into());
                 forms.push(percent_decode_str(password).decode_utf8_lossy().into());
             }
@@ -98,4 +98,9 @@ fn decode(string: &str) -> String {
 fn password(url: &str) -> Option<&str> {
     let (user, password) = url.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?;
     (password != user).then_some(password)
+}
+
+/// PostgreSQL also takes it as `?password=`.
+fn password_parameter(url: &str) -> Option<&str> {
+    url.split(['?', '&']).skip(1).find_map(|parameter| parameter.strip_prefix("password="))
 }
