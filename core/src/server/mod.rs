@@ -173,6 +173,10 @@ impl Engine {
             && self.calls.is_empty()
             && self.batches.is_empty()
             && self.subscriptions.is_empty()
+            && self.sessions_by_token.is_empty()
+            && self.questions.is_empty()
+            && self.http.is_empty()
+            && self.backlog + self.retained == 0
     }
 
     fn emit(&mut self, event: Event) {

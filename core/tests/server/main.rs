@@ -14,5 +14,6 @@ mod proxies;
 mod resources;
 mod results;
 mod schemas;
+mod simulation;
 mod subscriptions;
 mod support;

@@ -84,7 +84,7 @@ impl Pair {
         self.engine.register(kind, &definition.to_string(), HandlerId(1)).unwrap();
     }
 
-    fn settle(&mut self) {
+    pub fn settle(&mut self) {
         while let Some(event) = self.engine.poll() {
             match event {
                 Event::Head { io, head } => {

@@ -36,6 +36,10 @@ impl State {
         Self { key: seal::Key::new(random), due: Vec::new(), sent: FxHashMap::default(), parked: 0 }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.sent.is_empty() && self.parked == 0
+    }
+
     pub fn unpark(&mut self) {
         self.parked -= 1;
     }

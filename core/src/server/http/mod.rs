@@ -78,6 +78,10 @@ pub(super) struct State {
 }
 
 impl State {
+    pub fn is_empty(&self) -> bool {
+        self.resumed.is_empty() && self.standing.is_empty() && self.arriving == 0
+    }
+
     pub fn link_of(&self, io: IoId) -> IoId {
         self.resumed.get(&io).copied().unwrap_or(io)
     }
