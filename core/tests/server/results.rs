@@ -93,6 +93,13 @@ fn output_that_breaks_its_schema_is_never_sent() {
 }
 
 #[test]
+fn a_structured_value_may_have_an_empty_field_named_content() {
+    let tool = json!({ "name": "t", "outputSchema": { "type": "object" } });
+    let result = result_of(LEGACY, tool, Outcome::Json(r#"{"content":[]}"#));
+    assert_eq!(result["structuredContent"], json!({ "content": [] }));
+}
+
+#[test]
 fn nothing_is_null_where_the_output_schema_allows_it() {
     let tool = json!({ "name": "t", "outputSchema": { "type": ["object", "null"] } });
     assert_eq!(

@@ -26,7 +26,7 @@ pub(super) fn result(
         Value::Bytes(_) => Err("a tool gives bytes as an image, audio or resource block".into()),
         Value::Json(json) => {
             let result = Object::parse(json).unwrap_or_default();
-            match blocks_of(&result) {
+            match blocks_of(&result, is_structured) {
                 Some(blocks) => full(tool, &result, blocks, revision),
                 None => plain(tool, json, revision),
             }
@@ -35,11 +35,12 @@ pub(super) fn result(
 }
 
 /// The content of a full result; `None` for a value that only happens to have such a member.
-fn blocks_of<'a>(result: &'a Object) -> Option<Vec<Block<'a>>> {
+fn blocks_of<'a>(result: &'a Object, is_structured: bool) -> Option<Vec<Block<'a>>> {
     let blocks = json::elements(result.get("content")?)?;
     let belongs =
         |key| matches!(key, "content" | "structuredContent" | "isError" | "_meta" | "resultType");
-    if blocks.is_empty() && !result.iter().all(|(key, _)| belongs(key)) {
+    let is_lone_field = is_structured && result.iter().all(|(key, _)| key == "content");
+    if blocks.is_empty() && (is_lone_field || !result.iter().all(|(key, _)| belongs(key))) {
         return None;
     }
     blocks.into_iter().map(Block::parse).collect()
