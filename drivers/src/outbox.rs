@@ -21,6 +21,7 @@ impl Outbox {
         self.waiting == 0
     }
 
+    #[cfg(feature = "http")]
     pub fn size(&self) -> usize {
         self.waiting
     }
