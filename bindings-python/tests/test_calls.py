@@ -38,6 +38,28 @@ async def test_a_result_that_json_cannot_hold_names_the_cause(server, value, cau
     assert cause in failure(await call(server, "odd"))
 
 
+@pytest.mark.parametrize("is_model", [False, True])
+async def test_fields_that_the_return_hint_lacks_are_not_sent(server, is_model):
+    finish = (lambda cls: cls) if is_model else dataclass
+
+    @finish
+    class User(pydantic.BaseModel if is_model else object):
+        name: str
+
+    @finish
+    class StoredUser(User):
+        password: str
+
+    @server.tool
+    def users() -> list[User]:
+        return [StoredUser(name="Ada", password="secret")]
+
+    server.on_error(lambda _: None)
+    result = await call(server, "users")
+    assert "password" in failure(result)
+    assert "secret" not in json.dumps(result)
+
+
 async def test_a_lone_surrogate_becomes_one_replacement_character(server):
     server.add_tool(name="text", handler=lambda args: args["s"] + "\udc00b😀")
     server.add_tool(name="json", handler=lambda: {"\ud83d": "a\ud83d"})

@@ -218,6 +218,7 @@ async def test_the_schemas_of_a_function(server):
             "type": "object",
             "properties": {"count": {"type": "integer"}},
             "required": ["count"],
+            "additionalProperties": False,
         },
     }
 

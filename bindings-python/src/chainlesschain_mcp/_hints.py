@@ -148,7 +148,7 @@ class Reader:
         schema |= {"properties": properties} if properties or others is MISSING else {}
         schema |= {"required": required} if required else {}
         rest = Hint({}) if others is MISSING else self.read(others)
-        if rest.schema or (others is MISSING and self._use == "input"):
+        if rest.schema or (others is MISSING and self._use in ("input", "output")):
             schema["additionalProperties"] = rest.schema or False
         load = _loaders.members({name: hint.load for name, hint in hints.items()}, rest.load, make)
         is_plain = not make and all(hint.is_plain for hint in (rest, *hints.values()))

@@ -34,7 +34,13 @@ def adapt(hint: Any, is_output: bool, prefix: str) -> tuple[JsonObject, Load]:
             ]
             raise Invalid(*issues) from cause
 
-    return json.loads(json.dumps(schema), object_hook=_without_infinities), load
+    def adjust(members: JsonObject) -> JsonObject:
+        # A subclass's own fields, such as a password's hash, are not the client's to see.
+        if is_output and members.get("type") == "object" and "properties" in members:
+            members.setdefault("additionalProperties", False)
+        return _without_infinities(members)
+
+    return json.loads(json.dumps(schema), object_hook=adjust), load
 
 
 def _without_infinities(members: JsonObject) -> JsonObject:
