@@ -187,7 +187,8 @@ impl World {
         } else if result["resultType"] == "input_required" {
             job.questions.extend((!job.is_abandoned).then(|| result.clone()));
         } else if message["method"].is_null() {
-            assert!(is_failure || result["content"][0]["text"] == number.to_string(), "{message}");
+            let text = result["content"][0]["text"].as_str();
+            assert!(is_failure || text == Some(&number.to_string()), "{message}");
             (job.is_answered, job.has_succeeded) = (true, !is_failure);
         }
     }
