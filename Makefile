@@ -9,8 +9,8 @@ run: node-package
 	@node examples/notes/server.js --http
 
 # Link-time optimization would more than double the time from cold. Cargo keeps both builds.
-test lint check: export CARGO_PROFILE_RELEASE_LTO := off
-test lint check: export CARGO_PROFILE_RELEASE_CODEGEN_UNITS := 16
+run test lint check: export CARGO_PROFILE_RELEASE_LTO := off
+run test lint check: export CARGO_PROFILE_RELEASE_CODEGEN_UNITS := 16
 test: lint check
 
 lint:: node_modules
