@@ -1,0 +1,102 @@
+/** The file that `mcp-sdk serve` runs. `config.schema.json` is its schema. */
+
+import { asError } from '../errors.js';
+import type { CallToolResult, JsonObject } from '../protocol.js';
+import { MCPServer } from '../server.js';
+
+export type HandlerConfig = { template: string } | { module: string; export: string };
+
+interface Entry {
+  name: string;
+  description?: string;
+  handler: HandlerConfig;
+}
+
+export interface ToolConfig extends Entry {
+  inputSchema?: JsonObject;
+}
+
+export interface ResourceConfig extends Entry {
+  uri: string;
+  mimeType?: string;
+}
+
+export interface PromptConfig extends Entry {
+  arguments?: { name: string; description?: string; required?: boolean }[];
+}
+
+export interface AuthConfig {
+  type: 'bearer' | 'api-key' | 'basic';
+  username?: string;
+  /** The environment variable that holds the token, key or password. */
+  secretEnv: string;
+}
+
+export interface ServerConfig {
+  $schema?: string;
+  format: 1;
+  name: string;
+  version?: string;
+  description?: string;
+  instructions?: string;
+  transport?: { type: 'stdio' | 'http'; host?: string; port?: number };
+  auth?: AuthConfig;
+  tools?: ToolConfig[];
+  resources?: ResourceConfig[];
+  prompts?: PromptConfig[];
+}
+
+const schema = require('../../config.schema.json');
+
+/** The option of `auth` that takes the secret. */
+export const SECRET_OPTION = { bearer: 'token', 'api-key': 'key', basic: 'password' } as const;
+
+export function isVariableName(text: string): boolean {
+  return new RegExp(schema.properties.auth.properties.secretEnv.pattern).test(text);
+}
+
+/** Parses a stored file, and refuses one from a later release. */
+export function parseVersioned(text: string, format: number): JsonObject {
+  let value: JsonObject | null;
+  try {
+    value = JSON.parse(text);
+  } catch (cause) {
+    throw new Error(`It is not JSON: ${asError(cause).message}`, { cause });
+  }
+  if (typeof value?.format === 'number' && value.format > format) {
+    throw new Error(
+      `It has format ${value.format}, and this release reads up to ${format}. Update mcp-sdk`,
+    );
+  }
+  if (value?.format !== format) throw new Error(`It lacks "format": ${format}`);
+  return value;
+}
+
+export async function parseConfig(text: string): Promise<ServerConfig> {
+  const given = parseVersioned(text, 1);
+  // The engine's validator is reached through a tool, so that the package needs no second one.
+  let config: ServerConfig | undefined;
+  const handler = (valid: unknown): void => {
+    config = valid as ServerConfig;
+  };
+  const validator = new MCPServer({ tools: [{ name: 'config', inputSchema: schema, handler }] });
+  const answer = await validator.handleMessage({
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'tools/call',
+    params: { name: 'config', arguments: given },
+  });
+  await validator.stop();
+  if (!config) {
+    const { result, error } = answer as { result?: CallToolResult; error?: { message: string } };
+    const [block] = result?.content ?? [];
+    // The first line speaks of the tool, and the others of the file.
+    throw new Error(
+      block?.type === 'text' ? block.text.replace(/^.*\n- |(?<=\n)- /g, '') : error?.message,
+    );
+  }
+  if (config.auth && config.transport?.type !== 'http') {
+    throw new Error('"auth" needs the http transport');
+  }
+  return config;
+}
