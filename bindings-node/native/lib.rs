@@ -4,7 +4,8 @@
 mod batch;
 mod client;
 mod engine;
-mod registry;
+pub mod registry;
+pub mod studio;
 mod text;
 #[cfg(unix)]
 mod watcher;

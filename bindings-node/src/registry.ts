@@ -166,13 +166,18 @@ export class CommunityRegistry {
   }
 
   #call<T>(call: object, onProgress?: (step: string) => void): Promise<T> {
-    return new Promise((resolve, reject) => {
-      native.callRegistry(JSON.stringify({ ...call, home: this.#home }), (message) => {
-        const { progress, result, error } = JSON.parse(message);
-        if (progress !== undefined) onProgress?.(progress);
-        else if (error) reject(new RegistryError(error.kind, error.message));
-        else resolve(result);
-      });
-    });
+    return callRegistry({ ...call, home: this.#home }, onProgress);
   }
+}
+
+/** @internal */
+export function callRegistry<T>(call: object, onProgress?: (step: string) => void): Promise<T> {
+  return new Promise((resolve, reject) => {
+    native.callRegistry(JSON.stringify(call), (message) => {
+      const { progress, result, error } = JSON.parse(message);
+      if (progress !== undefined) onProgress?.(progress);
+      else if (error) reject(new RegistryError(error.kind, error.message));
+      else resolve(result);
+    });
+  });
 }

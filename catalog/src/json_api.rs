@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Error, ErrorKind, Permissions, Registry, Request, Result};
+use crate::{Client, Error, ErrorKind, Permissions, Plan, Registry, Request, Result};
 
 #[derive(Deserialize)]
 struct Envelope {
@@ -17,14 +17,53 @@ struct Envelope {
 #[derive(Deserialize)]
 #[serde(tag = "method", rename_all = "camelCase", deny_unknown_fields)]
 enum Call {
-    Search { query: String },
-    Detail { id: String },
-    Plan { id: String, request: Request },
-    Install { id: String, request: Request, approved: Option<Permissions> },
-    Uninstall { id: String, purge: Option<bool> },
+    Search {
+        query: String,
+    },
+    Detail {
+        id: String,
+    },
+    Plan {
+        id: String,
+        request: Request,
+    },
+    Install {
+        id: String,
+        request: Request,
+        approved: Option<Permissions>,
+    },
+    Uninstall {
+        id: String,
+        purge: Option<bool>,
+    },
     Installed,
     CheckUpdates,
-    Refresh { url: Option<String> },
+    Refresh {
+        url: Option<String>,
+    },
+    // In these two, `tools` are those of the review that the user saw.
+    InstallReviewed {
+        id: String,
+        request: Request,
+        approved: Permissions,
+        tools: Option<Vec<Value>>,
+    },
+    Approve {
+        id: String,
+        tools: Vec<Value>,
+    },
+    Review {
+        id: String,
+    },
+    Audit {
+        id: String,
+    },
+    AddToClient {
+        id: String,
+        client: Client,
+        launcher: Vec<String>,
+    },
+    Home,
 }
 
 /// Takes `{ home?, method, … }`, and gives `{ result }` or `{ error: { kind, message } }`.
@@ -50,11 +89,7 @@ fn dispatch(registry: &Registry, call: Call, progress: &dyn Fn(&str)) -> Result<
             value(plan)
         }
         Call::Install { id, request, approved } => {
-            let plan = registry.plan(&id, &request)?;
-            if approved.is_some_and(|approved| !approved.covers(&plan.permissions)) {
-                let message = format!("The permissions of {id} grew after they were approved");
-                return Err(Error::new(ErrorKind::Refused, message));
-            }
+            let plan = approved_plan(registry, &id, &request, approved)?;
             value(registry.stage(plan, progress)?.commit()?)
         }
         Call::Uninstall { id, purge } => {
@@ -64,7 +99,45 @@ fn dispatch(registry: &Registry, call: Call, progress: &dyn Fn(&str)) -> Result<
         Call::Installed => value(registry.installed()?),
         Call::CheckUpdates => value(registry.check_updates()?),
         Call::Refresh { url } => value(registry.refresh(url.as_deref(), progress)?),
+        Call::InstallReviewed { id, request, approved, tools } => {
+            let plan = approved_plan(registry, &id, &request, Some(approved))?;
+            let is_first = plan.installed.is_none();
+            let staged = registry.stage(plan, progress)?;
+            let review = staged.review();
+            if review.is_news(is_first) && tools.as_ref() != Some(&review.tools) {
+                return Ok(json!({ "review": review }));
+            }
+            staged.commit().map(|_| json!({ "review": null }))
+        }
+        Call::Approve { id, tools } => {
+            let review = registry.review(&id)?;
+            if review.tools != tools {
+                let message = format!("The tools of {id} changed after this review. Try again");
+                return Err(Error::new(ErrorKind::Busy, message));
+            }
+            value(registry.approve(review)?)
+        }
+        Call::Review { id } => value(registry.review(&id)?),
+        Call::Audit { id } => value(registry.audit_log(Some(&id))?),
+        Call::AddToClient { id, client, launcher } => {
+            value(registry.add_to_client(&id, client, &launcher)?)
+        }
+        Call::Home => value(registry.home()),
     }
+}
+
+fn approved_plan(
+    registry: &Registry,
+    id: &str,
+    request: &Request,
+    approved: Option<Permissions>,
+) -> Result<Plan> {
+    let plan = registry.plan(id, request)?;
+    if approved.is_some_and(|approved| !approved.covers(&plan.permissions)) {
+        let message = format!("The permissions of {id} grew after they were approved");
+        return Err(Error::new(ErrorKind::Refused, message));
+    }
+    Ok(plan)
 }
 
 fn value(result: impl Serialize) -> Result<Value> {

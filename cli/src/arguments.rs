@@ -98,6 +98,17 @@ pub enum Command {
         #[command(flatten)]
         via: Via,
     },
+    /// Run the server that a config file describes (npm package only)
+    Serve { file: String },
+    /// Open the marketplace, the server manager and the builder (npm package only)
+    Studio {
+        /// [default: a free one]
+        #[arg(long, default_value = "0", hide_default_value = true)]
+        port: u16,
+        /// Only print the address
+        #[arg(long)]
+        no_open: bool,
+    },
 }
 
 #[derive(Args)]

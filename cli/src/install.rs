@@ -106,9 +106,7 @@ impl App {
         let staged = self.terminal.with_progress(|progress| self.registry.stage(plan, progress))?;
         let review = staged.review();
         show_review(review, !is_first);
-        let is_news =
-            if is_first { !review.findings.is_empty() } else { !review.changes.is_empty() };
-        if is_news {
+        if review.is_news(is_first) {
             self.terminal.confirm("Approve these tools?")?;
         }
         staged.commit()

@@ -6,12 +6,15 @@ mod arguments;
 mod doctor;
 mod install;
 mod manage;
+mod studio;
 mod talk;
 mod terminal;
 
 use arguments::{Arguments, Command};
-use chainlesschain_mcp_catalog::{ErrorKind, Registry, Result};
+use chainlesschain_mcp_catalog::{Error, ErrorKind, Registry, Result};
 use clap::Parser;
+use serde_json::json;
+pub use studio::serve_studio;
 use terminal::Terminal;
 
 const SUCCESS: i32 = 0;
@@ -44,6 +47,20 @@ pub fn main(launcher: Vec<String>, arguments: Vec<String>) -> i32 {
     })
 }
 
+/// The arguments as JSON, if they name a command that the npm package carries out in JavaScript.
+pub fn node_command(arguments: &[String]) -> Option<String> {
+    let words = ["mcp-sdk"].into_iter().chain(arguments.iter().map(String::as_str));
+    let Arguments { command, home, .. } = Arguments::try_parse_from(words).ok()?;
+    let command = match command {
+        Command::Serve { file } => json!({ "serve": file }),
+        Command::Studio { port, no_open } => {
+            json!({ "studio": { "home": home, "port": port, "open": !no_open } })
+        }
+        _ => return None,
+    };
+    Some(command.to_string())
+}
+
 fn exit_code(kind: ErrorKind) -> i32 {
     match kind {
         ErrorKind::Invalid | ErrorKind::NotFound => BAD_USAGE,
@@ -72,6 +89,9 @@ impl App {
                 self.call(&self.target(server, via)?, &words, args.as_deref())
             }
             Command::Doctor { server, via } => self.doctor(&self.target(server, via)?),
+            Command::Serve { .. } | Command::Studio { .. } => Err(Error::unsupported(
+                "This command is in the npm package @chainlesschain/mcp-sdk",
+            )),
         }
     }
 }

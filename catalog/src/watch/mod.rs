@@ -34,6 +34,13 @@ pub struct Review {
     pub tools: Vec<Value>,
 }
 
+impl Review {
+    /// Whether an install must show this to the user before it commits.
+    pub fn is_news(&self, is_first: bool) -> bool {
+        if is_first { !self.findings.is_empty() } else { !self.changes.is_empty() }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Change {
     pub tool: String,
