@@ -148,7 +148,7 @@ test('a bad config gets a message that names the cause', async (t) => {
   for (const [content, message] of [
     ['{ "format": 1,', /not JSON/],
     [Buffer.from(`\ufeff${config()}`, 'utf16le'), /utf-8/i],
-    ['{ "mcpServers": {} }', /lacks "format": 1/],
+    ['{ "mcpServers": {} }', /"format" must be the number 1/],
     [config({ format: 2 }), /has format 2.*Update mcp-sdk/],
     [config({ tols: [] }), /tols/],
     [config({ auth: { type: 'bearer', secretEnv: 'A' } }), /needs the http transport/],

@@ -68,33 +68,29 @@ export function parseVersioned(text: string, format: number): JsonObject {
       `It has format ${value.format}, and this release reads up to ${format}. Update mcp-sdk`,
     );
   }
-  if (value?.format !== format) throw new Error(`It lacks "format": ${format}`);
+  if (value?.format !== format) throw new Error(`Its "format" must be the number ${format}`);
   return value;
 }
 
+/** The engine's validator is reached through a tool, so that the package needs no second one. */
+const validator = new MCPServer({
+  tools: [{ name: 'echo', inputSchema: schema, handler: (config) => ({ config }) }],
+});
+
 export async function parseConfig(text: string): Promise<ServerConfig> {
-  const given = parseVersioned(text, 1);
-  // The engine's validator is reached through a tool, so that the package needs no second one.
-  let config: ServerConfig | undefined;
-  const handler = (valid: unknown): void => {
-    config = valid as ServerConfig;
-  };
-  const validator = new MCPServer({ tools: [{ name: 'config', inputSchema: schema, handler }] });
+  const params = { name: 'echo', arguments: parseVersioned(text, 1) };
   const answer = await validator.handleMessage({
     jsonrpc: '2.0',
     id: 1,
     method: 'tools/call',
-    params: { name: 'config', arguments: given },
+    params,
   });
-  await validator.stop();
-  if (!config) {
-    const { result, error } = answer as { result?: CallToolResult; error?: { message: string } };
-    const [block] = result?.content ?? [];
-    // The first line speaks of the tool, and the others of the file.
-    throw new Error(
-      block?.type === 'text' ? block.text.replace(/^.*\n- |(?<=\n)- /g, '') : error?.message,
-    );
-  }
+  const { result, error } = answer as { result?: CallToolResult; error?: { message: string } };
+  const [block] = result?.content ?? [];
+  if (block?.type !== 'text') throw new Error(error?.message);
+  // The first line speaks of the tool, and the others of the file.
+  if (result?.isError) throw new Error(block.text.replace(/^.*\n- |(?<=\n)- /g, ''));
+  const config: ServerConfig = JSON.parse(block.text).config;
   if (config.auth && config.transport?.type !== 'http') {
     throw new Error('"auth" needs the http transport');
   }
