@@ -60,6 +60,10 @@ for (const sandbox of SANDBOXES) {
     await ok('install', PROBE, '--yes', '--allow-network', '--allow-read=r');
     assert.equal(await ok('call', PROBE, 'connect', `port=${port}`), 'connected');
 
+    await ok('install', PROBE, '--revoke');
+    await fails(1, DENIED, 'call', PROBE, 'connect', `port=${port}`);
+
+    await ok('install', PROBE, '--yes', '--allow-read=r');
     fs.rmSync(path.join(folder, 'r'), { recursive: true });
     fs.symlinkSync('outside', path.join(folder, 'r'));
     await fails(1, /has become a link/, 'run', PROBE);

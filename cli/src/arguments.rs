@@ -132,6 +132,9 @@ pub struct Install {
     /// Also let it use the network
     #[arg(long)]
     pub allow_network: bool,
+    /// Take back what those three flags granted before
+    #[arg(long)]
+    pub revoke: bool,
     /// Let it run unconfined where there is no sandbox
     #[arg(long)]
     pub allow_unsandboxed: bool,

@@ -19,7 +19,8 @@ impl App {
         let mut request = Request {
             config: settings(&install.set)?,
             version: install.version,
-            allow: Some(Allow { read, write, network }).filter(|allow| *allow != Allow::default()),
+            allow: Some(Allow { read, write, network })
+                .filter(|allow| install.revoke || *allow != Allow::default()),
             allow_unsandboxed: install.allow_unsandboxed,
         };
         install.client.iter().try_for_each(|&client| self.registry.check_client(&id, client))?;
