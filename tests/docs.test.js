@@ -6,7 +6,8 @@ const path = require('node:path');
 const { test } = require('node:test');
 
 const ROOT = path.join(__dirname, '..');
-const PAGES = ['README.md', ...readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`)];
+const MANUAL = readdirSync(path.join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
+const PAGES = ['README.md', ...MANUAL.map((name) => `docs/${name}`)];
 
 for (const page of PAGES) {
   const text = readFileSync(path.join(ROOT, page), 'utf8');
