@@ -72,7 +72,7 @@ impl Engine {
             self.answer_preflight(io, head.headers(), endpoint);
             return Ok(());
         }
-        if !endpoint.methods().split(", ").any(|method| method == head.method()) {
+        if !endpoint.methods().split(',').any(|method| method.trim_ascii() == head.method()) {
             return Err(self.method_not_allowed(io, endpoint.methods()));
         }
         match endpoint {
