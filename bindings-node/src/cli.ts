@@ -17,7 +17,7 @@ async function runInNode(command: { serve: string } | { studio: StudioArguments 
 const words = process.argv.slice(2);
 const command = nodeCommand(words);
 if (!command) process.exit(runCommand([process.execPath, __filename], words));
-runInNode(JSON.parse(command)).catch((error: Error) => {
+runInNode(JSON.parse(command)).catch((error: Error & { exitCode?: number }) => {
   console.error(`mcp-sdk: ${error.message}`);
-  process.exit(1);
+  process.exit(error.exitCode ?? 1);
 });

@@ -150,6 +150,9 @@ test('an imported config keeps all that it says, and is tested over HTTP with au
   await upload(page, `\ufeff${JSON.stringify(config, null, 2).replaceAll('\n', '\r\n')}`);
   await see(page, '"imported"');
   assert.deepEqual(await preview(page), config);
+  await click(page, 'Import');
+  await see(page, 'The file will replace this draft');
+  await Promise.all([page.waitForEvent('filechooser'), click(page, 'Confirm')]);
 
   await click(page, 'Test Connection');
   await click(page, 'Call');

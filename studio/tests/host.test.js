@@ -1,9 +1,10 @@
 // The local server's guards, the Electron entry point and `mcp-sdk serve`, with no browser.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import http from 'node:http';
 import { createRequire } from 'node:module';
+import net from 'node:net';
 import path from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { test } from 'node:test';
@@ -107,7 +108,7 @@ test('the manual’s config is served, with its secret from the environment', as
   const user = newUser(t);
   const file = user.write('a folder/server.json', EXAMPLE.replace('3000', '0'));
   user.write('a folder/handlers.js', HANDLERS);
-  await user.fails(1, /Set the environment variable NOTES_TOKEN/, 'serve', file);
+  await user.fails(2, /Set the environment variable NOTES_TOKEN/, 'serve', file);
   user.env.NOTES_TOKEN = 'a token for the test';
   const { url } = await startServing(t, user, ['serve', file], 'stderr');
   await assert.rejects(Client.connect(url), /Unauthorized/);
@@ -155,6 +156,58 @@ test('a bad config gets a message that names the cause', async (t) => {
     [tool({ module: 'handlers.js' }), /export/],
     [tool({ module: 'handlers.js', export: 'subtract' }), /no function named "subtract"/],
   ]) {
-    await user.fails(1, message, 'serve', user.write('server.json', content));
+    await user.fails(2, message, 'serve', user.write('server.json', content));
   }
+});
+
+async function listen(t) {
+  const server = net.createServer().listen(0, '127.0.0.1');
+  t.after(() => server.close());
+  await once(server, 'listening');
+  return { server, port: server.address().port };
+}
+
+test('an absent file is bad input, and a port in use is a failure', async (t) => {
+  const user = newUser(t);
+  await user.fails(2, /absent\.json/, 'serve', 'absent.json');
+  const { port } = await listen(t);
+  const config = JSON.stringify({ format: 1, name: 'a', transport: { type: 'http', port } });
+  await user.fails(1, /Cannot serve/, 'serve', user.write('server.json', config));
+});
+
+test('the Node starter finds a CommonJS export that Node cannot see by name', async (t) => {
+  const user = newUser(t);
+  user.write('handlers.cjs', 'module.exports = { first: () => "1", second: () => "2" };');
+  const tools = [{ name: 'a', handler: { module: 'handlers.cjs', export: 'second' } }];
+  const text = JSON.stringify({ format: 1, name: 'a', tools });
+  const { result } = await fakeElectron(t, user)('starter', { text, language: 'node' });
+  mkdirSync(path.join(user.folder, 'node_modules/@chainlesschain'), { recursive: true });
+  symlinkSync(ROOT, path.join(user.folder, 'node_modules/@chainlesschain/mcp-sdk'));
+  const client = await officialClient(t, process.execPath, [user.write('server.mjs', result)]);
+  assert.equal((await client.callTool({ name: 'a' })).content[0].text, '2');
+});
+
+test('a server under test over HTTP ends with a killed studio', { timeout: 60_000 }, async (t) => {
+  const user = newUser(t);
+  user.env.TMPDIR = user.folder;
+  // The server holds this connection for as long as it lives.
+  const { server, port } = await listen(t);
+  const connected = once(server, 'connection');
+  user.write(
+    'hold.cjs',
+    `require('net').connect(${port}, '127.0.0.1').on('close', process.exit); exports.a = () => 1;`,
+  );
+  const studio = await startStudio(t, user);
+  const { origin, hash } = new URL(studio.url);
+  const tools = [{ name: 'a', handler: { module: 'hold.cjs', export: 'a' } }];
+  const text = JSON.stringify({ format: 1, name: 'a', transport: { type: 'http' }, tools });
+  const response = await fetch(`${origin}/api`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${hash.replace('#token=', '')}` },
+    body: JSON.stringify({ command: 'test', params: { text } }),
+  });
+  assert.deepEqual(await response.json(), { result: ':trial' });
+  const [socket] = await connected;
+  t.after(() => socket.destroy());
+  await Promise.all([once(socket.resume(), 'close'), studio.stop('SIGKILL')]);
 });

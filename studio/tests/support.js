@@ -23,11 +23,11 @@ const FLAGS = [
 export async function startServing(t, user, args, stream = 'stdout') {
   const child = user.start(args);
   const exited = once(child, 'exit');
-  const stop = () => {
-    child.kill();
+  const stop = (signal) => {
+    child.kill(signal);
     return exited;
   };
-  t.after(stop);
+  t.after(() => stop());
   for await (const line of createInterface(child[stream])) {
     const [url] = /http:\S+/.exec(line) ?? [];
     if (url) return { url, stop };

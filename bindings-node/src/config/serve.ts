@@ -16,6 +16,9 @@ import { parseConfig, SECRET_OPTION } from './format.js';
 
 type Handler = (args: JsonObject, ctx: Context) => unknown;
 
+const FAILURE = 1;
+const BAD_INPUT = 2;
+
 function build(
   config: ServerConfig,
   secret: string | undefined,
@@ -68,20 +71,24 @@ async function loadAll(config: ServerConfig, folder: string): Promise<Handler[]>
   }
 }
 
-/** `mcp-sdk serve FILE` */
-export async function serve(file: string): Promise<void> {
-  try {
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
-    const config = await parseConfig(text);
-    const secret = config.auth && process.env[config.auth.secretEnv];
-    if (config.auth && !secret) {
-      throw new Error(`Set the environment variable ${config.auth.secretEnv}`);
-    }
-    const handlers = await loadAll(config, path.dirname(file));
-    const server = build(config, secret, (index) => handlers[index]);
-    await server.start();
-    if (server.url) console.error(`Serving at ${server.url}`);
-  } catch (cause) {
-    throw new Error(`Cannot serve ${file}: ${asError(cause).message}`, { cause });
+async function fromFile(file: string): Promise<MCPServer> {
+  const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+  const config = await parseConfig(text);
+  const secret = config.auth && process.env[config.auth.secretEnv];
+  if (config.auth && !secret) {
+    throw new Error(`Set the environment variable ${config.auth.secretEnv}`);
   }
+  const handlers = await loadAll(config, path.dirname(file));
+  return build(config, secret, (index) => handlers[index]);
+}
+
+/** `mcp-sdk serve FILE`. Its error has the command's `exitCode`. */
+export async function serve(file: string): Promise<void> {
+  const failWith = (exitCode: number) => (cause: unknown) => {
+    const error = new Error(`Cannot serve ${file}: ${asError(cause).message}`, { cause });
+    throw Object.assign(error, { exitCode });
+  };
+  const server = await fromFile(file).catch(failWith(BAD_INPUT));
+  await server.start().catch(failWith(FAILURE));
+  if (server.url) console.error(`Serving at ${server.url}`);
 }

@@ -55,7 +55,7 @@ function handlerCode({ handler, names }: Definition, language: StarterLanguage):
   const specifier = path.isAbsolute(handler.module)
     ? pathToFileURL(handler.module).href
     : `./${path.normalize(handler.module).split(path.sep).map(encodeURIComponent).join('/')}`;
-  return `(await import(${quote(specifier)}))[${quote(handler.export)}]`;
+  return `exported(await import(${quote(specifier)}), ${quote(handler.export)})`;
 }
 
 /** The builder's calls, as a method's name and its arguments. */
@@ -85,6 +85,17 @@ function calls(config: ServerConfig, language: StarterLanguage): [string, ...unk
   return list;
 }
 
+function hasModules(config: ServerConfig): boolean {
+  return definitionsOf(config).some(({ handler }) => 'module' in handler);
+}
+
+const EXPORTED = `
+// Node cannot see every export of a CommonJS module by name.
+function exported(module, name) {
+  return module[name] ?? module.default?.[name];
+}
+`;
+
 function nodeStarter(config: ServerConfig): string {
   const chain = calls(config, 'node').map(
     ([method, ...args]) =>
@@ -97,7 +108,7 @@ function text(args, name) {
   const value = (Object.hasOwn(args, name) ? args[name] : null) ?? "";
   return typeof value === "string" ? value : JSON.stringify(value);
 }
-
+${hasModules(config) ? EXPORTED : ''}
 const server = new MCPServerBuilder()
 ${chain.join('\n')}
   .build();
@@ -130,11 +141,10 @@ function pythonStarter(config: ServerConfig): string {
     const spread = `\n${parts.map((part) => `${indent}${part},\n`).join('')}    `;
     return `    .${snakeCase(method)}(${parts.length > 1 ? spread : parts.join('')})`;
   });
-  const hasModules = definitionsOf(config).some(({ handler }) => 'module' in handler);
   return `# Install chainlesschain-mcp, then run: python server.py
 import json
 ${config.auth ? 'import os\n' : ''}
-from chainlesschain_mcp import MCPServerBuilder${hasModules ? ', ToolError' : ''}
+from chainlesschain_mcp import MCPServerBuilder${hasModules(config) ? ', ToolError' : ''}
 
 
 def text(args, name):
@@ -142,7 +152,7 @@ def text(args, name):
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-${hasModules ? TO_PORT : ''}
+${hasModules(config) ? TO_PORT : ''}
 
 server = (
     MCPServerBuilder()

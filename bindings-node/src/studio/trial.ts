@@ -13,6 +13,7 @@ import type { Launch } from './sessions.js';
 import { connectChild } from './sessions.js';
 
 const START_MS = 30_000;
+const TETHERED_CLI = path.join(__dirname, 'tethered.js');
 
 function credentials({ type, username }: AuthConfig, secret: string): Record<string, string> {
   if (type === 'api-key') return { 'X-API-Key': secret };
@@ -41,9 +42,8 @@ export async function connectTrial(
 
   const { auth } = config;
   const secret = randomUUID();
-  const child = spawn(node, [cli, 'serve', file], {
+  const child = spawn(node, [TETHERED_CLI, 'serve', file], {
     env: { ...process.env, ...(auth && { [auth.secretEnv]: secret }) },
-    stdio: ['ignore', 'pipe', 'pipe'],
   });
   const closed = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   launch.defer(() => {

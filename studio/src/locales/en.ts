@@ -104,6 +104,7 @@ export const en = {
 
   builderNote: 'Put a server together, try it, and take it away as a config file or a program.',
   startOver: 'Start over',
+  importNote: 'The file will replace this draft.',
   startOverNote: 'Discard this draft?',
   import: 'Import',
   test: 'Test Connection',

@@ -106,6 +106,7 @@ export const zh: typeof en = {
 
   builderNote: '搭建并试用服务器，然后导出为配置文件或程序。',
   startOver: '重新开始',
+  importNote: '导入的文件将替换当前草稿。',
   startOverNote: '要丢弃当前草稿吗？',
   import: '导入',
   test: '测试连接',

@@ -68,7 +68,11 @@ function endTest(id: string): void {
         <template #trigger><NButton quaternary>{{ t.startOver }}</NButton></template>
         {{ t.startOverNote }}
       </NPopconfirm>
-      <NButton @click="picker?.click()">{{ t.import }}</NButton>
+      <NPopconfirm v-if="builder.draft.items.length" @positive-click="picker?.click()">
+        <template #trigger><NButton>{{ t.import }}</NButton></template>
+        {{ t.importNote }}
+      </NPopconfirm>
+      <NButton v-else @click="picker?.click()">{{ t.import }}</NButton>
       <input ref="picker" type="file" accept=".json" hidden @change="importFile">
       <NButton type="primary" :disabled="isInvalid" :loading="testing.busy" @click="test">{{
         t.test
