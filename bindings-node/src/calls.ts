@@ -23,7 +23,7 @@ export class Calls {
   readonly handlers = new Map<number, Handler>();
   readonly #bridge: Bridge;
   #middleware: readonly Middleware[] = [];
-  readonly #running = new Map<number, Run>();
+  #running = new Map<number, Run>();
   /** Exceptions, until the engine has given each its reference. */
   readonly #thrown = new Map<number, Error>();
 
@@ -66,7 +66,7 @@ export class Calls {
 
   cancel(id: number, reason: string): void {
     this.#running.get(id)?.cancel(reason);
-    this.#running.delete(id);
+    this.#leave(id);
     this.#thrown.delete(id);
   }
 
@@ -87,6 +87,12 @@ export class Calls {
     return run;
   }
 
+  #leave(id: number): void {
+    this.#running.delete(id);
+    // V8 chains a map's outgrown tables, so an old map keeps ended runs until a full collection.
+    if (this.#running.size === 0) this.#running = new Map();
+  }
+
   async #execute(run: Run, isMiddleware: boolean, work: () => unknown): Promise<void> {
     let value: unknown;
     let hasFailed = false;
@@ -96,7 +102,7 @@ export class Calls {
       [value, hasFailed] = [error, true];
     }
     if (run.cancellation) return;
-    if (--run.active === 0) this.#running.delete(run.id);
+    if (--run.active === 0) this.#leave(run.id);
     try {
       if (hasFailed) this.#submitFailure(run.id, isMiddleware, value);
       else this.#submitValue(run.id, isMiddleware, value);
