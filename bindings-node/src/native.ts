@@ -1,5 +1,6 @@
 /** The addon's interface. `native/` is its other half. */
 
+import { loadAddon } from './addon.js';
 import type { AuthRequest, Connection } from './options.js';
 import type { ErrorObject } from './protocol.js';
 
@@ -156,20 +157,7 @@ interface Addon {
   ) => Watcher;
 }
 
-function load(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
-  try {
-    return require(`./${platform}.node`);
-  } catch (cause) {
-    throw new Error(
-      `@chainlesschain/mcp-sdk cannot load its engine for ${platform}. ` +
-        'Install Rust, then install the package from its git repository to build one.',
-      { cause },
-    );
-  }
-}
-
-export const addon: Addon = load();
+export const addon = loadAddon() as Addon;
 
 /** Decodes bytes that crossed the boundary as a Latin-1 string. */
 export function decodeRaw(raw: string): string {
