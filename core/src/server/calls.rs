@@ -20,12 +20,13 @@ use crate::{Millis, Revision, RpcError, json};
 pub(super) struct OpenCall {
     /// A parked call takes on the request that resumes it.
     pub request: Arc<Request>,
-    /// `None` while the call is parked.
+    /// `None` while the call is parked, and once it has been announced as a task.
     pub route: Option<Route>,
     pub session: Option<SessionId>,
     pub definition: Option<Arc<Definition>>,
     /// Whether the host owes a completion.
     pub is_running: bool,
+    pub is_task: bool,
     pub interception: Option<Box<Interception>>,
     pub asking: Option<Box<Asking>>,
     pub last_progress: f64,
@@ -34,9 +35,12 @@ pub(super) struct OpenCall {
 }
 
 impl OpenCall {
+    pub fn is_parked(&self) -> bool {
+        self.route.is_none() && !self.is_task
+    }
+
     pub fn is_waiting_for_client(&self) -> bool {
-        self.route.is_none()
-            || self.asking.as_ref().is_some_and(|asking| asking.has_open_questions())
+        self.is_parked() || self.asking.as_ref().is_some_and(|asking| asking.has_open_questions())
     }
 }
 
@@ -78,6 +82,7 @@ impl Engine {
             session,
             definition: None,
             is_running: false,
+            is_task: false,
             interception: None,
             asking,
             last_progress: f64::NEG_INFINITY,
@@ -160,9 +165,11 @@ impl Engine {
 
     pub(super) fn finish(&mut self, id: CallId, result: Result<Reply, RpcError>) {
         match self.calls.get(&id) {
-            Some(call) if call.route.is_none() => self.hold_for_retry(id, result),
-            _ => self.close_call(id, Some(result), "The request was answered"),
+            Some(call) if call.is_parked() => return self.hold_for_retry(id, result),
+            Some(call) if call.is_task => self.announce_task(id),
+            _ => {}
         }
+        self.close_call(id, Some(result), "The request was answered");
     }
 
     /// Ends a call early, and tells both its client and its handler why.
@@ -205,10 +212,14 @@ impl Engine {
         }
         match call.route {
             Some(route) => {
+                if call.is_task {
+                    self.forget_task(id);
+                }
                 let answer =
                     result.map_or(Answer::Nothing, |result| self.encode(&call.request, result));
                 self.answer(route, answer);
             }
+            None if call.is_task => self.end_task(id, result),
             None => self.questions.unpark(),
         }
         if let Some(session) = call.session {

@@ -23,6 +23,8 @@ type Members = Map<String, Value>;
 /// - `timeoutMs`: how long the handler may run, not counting waits for answers.
 /// - `generated`: the keys of schemas that a library made, which are tidied for clients.
 /// - `scopes` (tools): what a principal must have to call it.
+/// - `task` (tools): `true` makes a call a task for the clients that have that extension.
+///   `"required"` also refuses the others.
 /// - `complete` (templates, prompts): the names of the arguments that have completers.
 /// - `cache` (resources, templates): `{ ttlMs, scope }`.
 /// - `allowTraversal` (templates): accept variables that hold `..` or an absolute path.
@@ -59,6 +61,13 @@ impl Kind {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TaskSupport {
+    Never,
+    Optional,
+    Required,
+}
+
 pub(super) struct Definition {
     pub kind: Kind,
     pub key: String,
@@ -67,6 +76,7 @@ pub(super) struct Definition {
     pub input: Option<Schema>,
     pub output: Option<Schema>,
     pub scopes: Vec<String>,
+    pub task: TaskSupport,
     pub mirrored: Vec<MirroredArgument>,
     pub template: Option<UriTemplate>,
     pub allows_traversal: bool,
@@ -92,6 +102,7 @@ impl Definition {
             input: None,
             output: None,
             scopes: Vec::new(),
+            task: TaskSupport::Never,
             mirrored: Vec::new(),
             template: None,
             allows_traversal: false,
@@ -179,6 +190,12 @@ impl Reader<'_> {
                 .fields
                 .error("scopes", "must be ASCII words, without quotes or backslashes"));
         }
+        self.definition.task = match self.fields.optional("task")? {
+            None | Some(Value::Bool(false)) => TaskSupport::Never,
+            Some(Value::Bool(true)) => TaskSupport::Optional,
+            Some(value) if value == "required" => TaskSupport::Required,
+            Some(_) => return Err(self.fields.error("task", r#"must be a boolean or "required""#)),
+        };
         let input = self.input_schema()?.unwrap_or_else(|| json!({ "type": "object" }));
         self.definition.input = Some(self.compile_input(input.clone())?);
         self.definition.mirrored = MirroredArgument::declared_in(&input).map_err(|problem| {

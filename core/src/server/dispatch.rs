@@ -41,7 +41,7 @@ impl Engine {
         let session = self.calls[&id].session;
         let done = |()| Step::Reply(Reply::default());
         match request.method {
-            Method::CallTool => self.checked(Kind::Tool, request),
+            Method::CallTool => self.tool(id, request),
             Method::GetPrompt => self.checked(Kind::Prompt, request),
             Method::ReadResource => self.resource(request),
             Method::Complete => self.completion(request),
@@ -55,6 +55,9 @@ impl Engine {
                 self.change_subscription(session, request).map(done)
             }
             Method::Listen => self.listen(id, request).map(|()| Step::Wait),
+            Method::GetTask | Method::UpdateTask | Method::CancelTask => {
+                self.serve_task(request).map(Step::Reply)
+            }
         }
     }
 
@@ -75,6 +78,17 @@ impl Engine {
         }
         let is_completion = request.method == Method::Complete;
         self.emit(Event::Call(Call { id, handler, is_completion, request, inputs, arguments }));
+    }
+
+    fn tool(&mut self, id: CallId, request: &Request) -> Result<Step, RpcError> {
+        let step = self.checked(Kind::Tool, request)?;
+        let Step::Run(tool, _) = &step else { return Ok(step) };
+        match self.reserve_task(id, tool) {
+            Ok(()) => Ok(step),
+            Err(error) if request.revision.is_modern() => Err(error),
+            // An older revision has no such error, but its model can read the message.
+            Err(error) => results::failure(request.method, error).map(Step::Reply),
+        }
     }
 
     fn checked(&self, kind: Kind, request: &Request) -> Result<Step, RpcError> {

@@ -49,6 +49,9 @@ impl Engine {
             // Extensions predate the revision that defines them, and older clients look here too.
             capabilities["extensions"] = extensions.clone().into();
         }
+        if revision.is_modern() && self.has_task_tools() {
+            capabilities["extensions"][super::tasks::EXTENSION] = json!({});
+        }
         capabilities.to_string()
     }
 

@@ -26,6 +26,8 @@ pub(crate) const AUTH_TIMEOUT: Millis = 30_000;
 /// Events kept for clients that resume a stream.
 pub(crate) const MAX_REPLAY_SIZE: usize = 32 << 20;
 pub(crate) const MAX_REPLAY_AGE: Millis = 5 * 60_000;
+/// The results of tasks that have ended.
+pub(crate) const MAX_TASK_RESULTS: usize = 256 << 20;
 
 /// The limits that the `limits` option can change.
 pub(crate) struct Limits {
@@ -33,7 +35,10 @@ pub(crate) struct Limits {
     pub max_parked_calls: usize,
     pub max_sessions: usize,
     pub max_subscriptions: usize,
+    pub max_tasks: usize,
     pub question_timeout: Millis,
+    pub task_timeout: Millis,
+    pub task_result: Millis,
     pub session_idle: Millis,
     pub shutdown_grace: Millis,
 }
@@ -45,6 +50,9 @@ impl Limits {
             max_parked_calls: fields.positive("maxParkedCalls")?.unwrap_or(10_000),
             max_sessions: fields.positive("maxSessions")?.unwrap_or(50_000),
             max_subscriptions: fields.positive("maxSubscriptions")?.unwrap_or(100_000),
+            max_tasks: fields.positive("maxTasks")?.unwrap_or(10_000),
+            task_timeout: fields.positive("taskTimeoutMs")?.unwrap_or(24 * 60 * 60_000),
+            task_result: fields.positive("taskResultMs")?.unwrap_or(60 * 60_000),
             question_timeout: fields.positive("questionTimeoutMs")?.unwrap_or(10 * 60_000),
             session_idle: fields.positive("sessionIdleMs")?.unwrap_or(60 * 60_000),
             shutdown_grace: fields.optional("shutdownGraceMs")?.unwrap_or(5000),

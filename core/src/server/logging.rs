@@ -33,25 +33,28 @@ impl std::str::FromStr for LogLevel {
 }
 
 impl Engine {
-    /// Reports progress, if the client asked for it. A value that has not grown is dropped.
+    /// Reports progress, if the client asked for it or the call is a task. A value that has not grown is dropped.
     pub fn progress(&mut self, id: CallId, done: f64, total: Option<f64>, message: Option<&str>) {
-        let Some(link) = self.side_channel(id) else { return };
+        let link = self.side_channel(id);
         let Some(call) = self.calls.get_mut(&id) else { return };
-        let (Some(token), Some(progress)) = (call.request.progress_token(), number(done)) else {
-            return;
-        };
-        if done <= call.last_progress {
+        let token = call.request.progress_token().filter(|_| link.is_some() && !call.is_task);
+        if token.is_none() && !call.is_task || done <= call.last_progress {
             return;
         }
+        let Some(progress) = number(done) else { return };
         call.last_progress = done;
         let message = message.filter(|_| call.request.revision.has(Feature::ProgressMessages));
         let params = Object::default()
-            .with("progressToken", token)
+            .with_some("progressToken", token)
             .with("progress", progress)
             .with_some("total", total.and_then(number))
             .with_some("message", message.map(json::quote))
             .to_json();
-        self.send_notification(link, message::notification("notifications/progress", &params));
+        match link.filter(|_| !call.is_task) {
+            Some(link) => self
+                .send_notification(link, message::notification("notifications/progress", &params)),
+            None => self.note_task_progress(id, params),
+        }
     }
 
     /// Sends `data`, which is JSON text, if the client wants messages of this level.

@@ -27,6 +27,7 @@ mod session;
 mod shutdown;
 mod stream;
 mod subscriptions;
+mod tasks;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
@@ -77,6 +78,7 @@ pub struct Engine {
     retained: usize,
     questions: asking::State,
     subscriptions: subscriptions::Subscriptions,
+    tasks: tasks::Tasks,
     metrics: metrics::Metrics,
     throttle: journal::Throttle,
     /// Set during a shutdown: when the calls that are left will be cancelled.
@@ -87,6 +89,7 @@ pub struct Engine {
 enum Timer {
     Call(CallId),
     Session(SessionId),
+    Task(CallId),
     Heartbeat,
     Keys,
     Shutdown,
@@ -116,6 +119,7 @@ impl Engine {
             retained: 0,
             questions: asking::State::new(&mut random),
             subscriptions: Default::default(),
+            tasks: Default::default(),
             metrics: Default::default(),
             throttle: Default::default(),
             shutdown_deadline: None,
@@ -154,6 +158,7 @@ impl Engine {
             match timer {
                 Timer::Call(call) => self.call_ran_out_of_time(call),
                 Timer::Session(session) => self.session_ran_out_of_time(session),
+                Timer::Task(call) => self.task_ran_out_of_time(call),
                 Timer::Heartbeat => self.send_heartbeats(),
                 Timer::Keys => self.key_deadline_passed(),
                 Timer::Shutdown => self.cancel_remaining_calls(),
@@ -166,7 +171,7 @@ impl Engine {
         self.timers.first().map(|(deadline, _)| *deadline)
     }
 
-    /// Whether the engine holds nothing for any client: no connection, session or call.
+    /// Whether the engine holds nothing for any client: no connection, session, call or task.
     pub fn is_idle(&self) -> bool {
         self.links.is_empty()
             && self.sessions.is_empty()
@@ -175,6 +180,7 @@ impl Engine {
             && self.subscriptions.is_empty()
             && self.sessions_by_token.is_empty()
             && self.questions.is_empty()
+            && self.tasks.is_empty()
             && self.http.is_empty()
             && self.backlog + self.retained == 0
     }

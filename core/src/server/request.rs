@@ -28,11 +28,14 @@ pub(super) enum Method {
     Unsubscribe,
     Discover,
     Listen,
+    GetTask,
+    UpdateTask,
+    CancelTask,
     Custom,
 }
 
 impl Method {
-    const NAMES: [(&str, Self); 15] = [
+    const NAMES: [(&str, Self); 18] = [
         ("tools/call", Self::CallTool),
         ("resources/read", Self::ReadResource),
         ("prompts/get", Self::GetPrompt),
@@ -48,6 +51,9 @@ impl Method {
         ("resources/unsubscribe", Self::Unsubscribe),
         ("server/discover", Self::Discover),
         ("subscriptions/listen", Self::Listen),
+        ("tasks/get", Self::GetTask),
+        ("tasks/update", Self::UpdateTask),
+        ("tasks/cancel", Self::CancelTask),
     ];
 
     pub fn named(name: &str) -> Self {
@@ -68,7 +74,9 @@ impl Method {
             | Self::SetLevel
             | Self::Subscribe
             | Self::Unsubscribe => revision.has(Feature::Handshake),
-            Self::Discover | Self::Listen => revision.has(Feature::Stateless),
+            Self::Discover | Self::Listen | Self::GetTask | Self::UpdateTask | Self::CancelTask => {
+                revision.has(Feature::Stateless)
+            }
             _ => true,
         }
     }
@@ -77,6 +85,16 @@ impl Method {
     pub fn has_target(self) -> bool {
         matches!(self, Self::CallTool | Self::ReadResource | Self::GetPrompt)
     }
+
+    pub fn names_task(self) -> bool {
+        matches!(self, Self::GetTask | Self::UpdateTask | Self::CancelTask)
+    }
+}
+
+/// The JSON text of `params.taskId`, if the method takes one.
+pub(super) fn task_id<'a>(envelope: &Envelope<'a>) -> Option<&'a str> {
+    let names_task = Method::named(&envelope.method).names_task();
+    names_task.then(|| json::pick(message::params(envelope.text), ["taskId"])[0])?
 }
 
 type Span = Range<usize>;
@@ -112,7 +130,11 @@ impl Request {
         };
         let if_modern = |part: Option<&str>| part.filter(|_| revision.is_modern()).map(span);
         let method = Method::named(&envelope.method);
-        let target = if method == Method::ReadResource { envelope.uri } else { envelope.name };
+        let target = match method {
+            Method::ReadResource => envelope.uri,
+            _ if method.names_task() => task_id(envelope),
+            _ => envelope.name,
+        };
         Self {
             text: envelope.text.to_owned(),
             id: span(id),
@@ -194,9 +216,13 @@ impl Request {
         &self.text[self.id.clone()]
     }
 
-    /// The name of the tool or prompt, or the URI of the resource.
+    /// The name of the tool or prompt, the URI of the resource, or the id of the task.
     pub(super) fn target(&self) -> Result<Cow<'_, str>, RpcError> {
-        let key = if self.method == Method::ReadResource { "uri" } else { "name" };
+        let key = match self.method {
+            Method::ReadResource => "uri",
+            method if method.names_task() => "taskId",
+            _ => "name",
+        };
         let target = self.part(&self.target).and_then(json::as_str);
         target.ok_or_else(|| RpcError::invalid_params(format!("params.{key} must be a string")))
     }

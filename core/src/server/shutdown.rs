@@ -43,6 +43,7 @@ impl Engine {
         }
         self.timers.clear();
         self.http = Default::default();
+        self.tasks = Default::default();
         self.emit(Event::Drained);
     }
 

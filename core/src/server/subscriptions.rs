@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rustc_hash::FxHashMap;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -94,6 +95,9 @@ struct Filter {
     resources_list_changed: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     resource_subscriptions: Option<Vec<String>>,
+    /// Never agreed to: clients poll their tasks.
+    #[serde(skip_serializing)]
+    task_ids: Option<IgnoredAny>,
 }
 
 impl Engine {
@@ -220,6 +224,9 @@ impl Engine {
             notifications: Filter,
         }
         let Params { notifications: filter } = request.params_as()?;
+        if filter.task_ids.is_some() {
+            super::tasks::require_extension(request)?;
+        }
         let subscriber = Subscriber::Listener(id);
         let uris = filter.resource_subscriptions.as_deref().unwrap_or_default();
         self.check_room_for_subscriptions(subscriber, uris)?;

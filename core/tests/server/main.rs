@@ -17,3 +17,4 @@ mod schemas;
 mod simulation;
 mod subscriptions;
 mod support;
+mod tasks;

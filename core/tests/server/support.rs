@@ -213,6 +213,7 @@ impl Pair {
             ),
             ("mcp-method", &message["method"]),
             ("mcp-name", &message["params"]["name"]),
+            ("mcp-name", &message["params"]["taskId"]),
         ];
         let mirrored =
             mirrored.into_iter().filter_map(|(name, value)| Some((name, value.as_str()?)));

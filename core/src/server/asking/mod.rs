@@ -4,12 +4,15 @@
 //! |------------------------|-------------------------------|--------------------------------------|
 //! | [`Engine::ask`]        | a request; the handler waits  | the call is parked until the retry   |
 //! | `InputRequired`        | requests, then a new run      | sealed into the result; nothing kept |
+//!
+//! A task is asked as a legacy client is, through its status.
 
 mod form;
 mod question;
 mod retry;
 mod sampling;
 mod seal;
+mod task;
 
 use rand_chacha::rand_core::Rng;
 use rustc_hash::FxHashMap;
@@ -21,6 +24,7 @@ use super::{CallId, Engine, Event, Outcome, QuestionId, Request};
 use crate::json::{self, Object};
 use crate::{Millis, RpcError, message};
 use question::{Question, bad_question};
+pub(super) use question::{declares, missing};
 
 pub(super) struct State {
     key: seal::Key,
@@ -86,11 +90,13 @@ impl Asking {
     fn take_answered(
         &mut self,
         responses: Option<&str>,
+        key: impl Fn(&Question) -> Option<String>,
     ) -> Vec<(Question, Result<String, RpcError>)> {
         let responses = responses.and_then(Object::parse).unwrap_or_default();
-        let answered = self.open.extract_if(.., |question| responses.get(&question.key).is_some());
+        let response = |question: &Question| responses.get(&key(question)?);
+        let answered = self.open.extract_if(.., |question| response(question).is_some());
         let check = |question: Question| {
-            let answer = question.check(responses.get(&question.key).unwrap_or_default());
+            let answer = question.check(response(&question).unwrap_or_default());
             (question, answer)
         };
         answered.map(check).collect()
@@ -171,7 +177,8 @@ impl Engine {
             return self
                 .fail(id, bad_question(format!("input was required over {MAX_ROUNDS} times")));
         }
-        if request.revision.is_modern() {
+        self.withdraw_task(id);
+        if request.revision.is_modern() && !self.calls[&id].is_task {
             // Answers that came with no state can be checked only now that their questions are known.
             let may_use =
                 reruns == 0 && request.request_state().is_none() && round.has_open_questions();
@@ -199,7 +206,7 @@ impl Engine {
             let Some(call) = self
                 .calls
                 .get(&id)
-                .filter(|call| call.route.is_some() && call.is_waiting_for_client())
+                .filter(|call| !call.is_parked() && call.is_waiting_for_client())
             else {
                 continue;
             };
@@ -208,6 +215,9 @@ impl Engine {
                 || session.is_some_and(|session| session.is_winding_down)
             {
                 Err(RpcError::internal("The client cannot be asked: the connection is closing"))
+            } else if call.is_task {
+                self.show_in_task(id);
+                Ok(())
             } else if call.request.revision.is_modern() {
                 self.park(id)
             } else {

@@ -16,7 +16,7 @@ pub(super) struct Question {
     pub key: String,
     /// Set when a running handler awaits the answer.
     pub awaited_as: Option<QuestionId>,
-    /// Once sent to a legacy client: the id of that request.
+    /// Once sent to a legacy client: the id of that request. In a task: its key.
     pub sent_as: Option<u64>,
     pub method: &'static str,
     pub params: String,
@@ -118,7 +118,7 @@ fn fit_url(
 }
 
 /// Whether the client declared the capability at this path.
-pub(super) fn declares(request: &Request, path: &[&str]) -> bool {
+pub(in crate::server) fn declares(request: &Request, path: &[&str]) -> bool {
     path.iter()
         .try_fold(request.client_capabilities(), |level, key| json::pick(level, [key])[0])
         .is_some()
@@ -128,7 +128,7 @@ pub(super) fn require(request: &Request, path: &[&str]) -> Result<(), RpcError> 
     if declares(request, path) { Ok(()) } else { Err(missing(path)) }
 }
 
-pub(super) fn missing(path: &[&str]) -> RpcError {
+pub(in crate::server) fn missing(path: &[&str]) -> RpcError {
     let required =
         path.iter().rfold("{}".to_owned(), |inner, key| format!(r#"{{"{key}":{inner}}}"#));
     RpcError::new(

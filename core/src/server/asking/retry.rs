@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use super::Asking;
+use super::{Asking, Question};
 use crate::RpcError;
 use crate::json::{self, Object};
 use crate::server::link::Route;
-use crate::server::results::Reply;
+use crate::server::results::{Reply, ResultType};
 use crate::server::session::SessionId;
 use crate::server::{CallId, Engine, Request};
+
+fn own_key(question: &Question) -> Option<String> {
+    Some(question.key.clone())
+}
 
 impl Asking {
     /// Keeps the answers in `responses` for the handler's next run.
     pub(super) fn absorb(&mut self, responses: Option<&str>) -> Result<(), RpcError> {
-        for (question, answer) in self.take_answered(responses) {
+        for (question, answer) in self.take_answered(responses, own_key) {
             self.keep_for_rerun(question, answer?);
         }
         Ok(())
@@ -33,7 +37,7 @@ impl Engine {
         let result = Object::default()
             .with_some("inputRequests", Some(requests).filter(|requests| *requests != "{}"))
             .with("requestState", json::quote(&self.seal(request, to_seal)));
-        Reply::interim(result.members())
+        Reply::new(result.members()).of_type(ResultType::InputRequired)
     }
 
     /// Everything that the next run needs travels in the state.
@@ -113,7 +117,7 @@ impl Engine {
     ) -> Result<(), RpcError> {
         let call = (self.calls.get_mut(&id))
             .filter(|call| {
-                call.route.is_none()
+                call.is_parked()
                     && call.asking.as_ref().is_some_and(|asking| asking.handle == handle)
             })
             .ok_or_else(|| {
@@ -132,7 +136,7 @@ impl Engine {
         if let Some(result) = self.asking(id).held.take() {
             self.finish(id, result);
         } else {
-            let answers = self.asking(id).take_answered(request.input_responses());
+            let answers = self.asking(id).take_answered(request.input_responses(), own_key);
             // Whatever is still open is asked again.
             self.questions.due.push(id);
             self.deliver(id, answers);

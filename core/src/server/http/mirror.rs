@@ -19,7 +19,7 @@ impl Engine {
         if super::guard::only(given, &headers::METHOD).map(str::trim_ascii) != Some(method) {
             return Err(header_mismatch(&headers::METHOD));
         }
-        if !request.method.has_target() {
+        if !request.method.has_target() && !request.method.names_task() {
             return Ok(());
         }
         let target =

@@ -8,9 +8,10 @@ use super::{Arrival, Auth, OwnStream, Principal, events_not_accepted};
 use crate::message::{self, Message};
 use crate::server::admit::{Sender, supported};
 use crate::server::link::Route;
+use crate::server::request::task_id;
 use crate::server::session::{SessionId, SessionKind};
 use crate::server::{Engine, IoId};
-use crate::{Revision, RpcError, headers};
+use crate::{Revision, RpcError, headers, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Endpoint {
@@ -100,7 +101,7 @@ impl Engine {
 
     fn post(&mut self, io: IoId, arrival: &Arrival, message: Message) -> Result<(), RpcError> {
         let requests = count_requests(&message);
-        if requests > 0 {
+        if requests > 0 && !self.follows_task(&message) {
             self.spend(io, Caller::of(arrival.principal.as_ref(), self.peer_of(io)), requests)?;
         }
         if let Message::Invalid { error, .. } = message {
@@ -136,6 +137,12 @@ impl Engine {
         }
         self.accept(message, &sender);
         Ok(())
+    }
+
+    /// Following a task is free: at the interval that we ask for, a few would use up the limit.
+    fn follows_task(&self, message: &Message) -> bool {
+        let Message::Request { envelope, .. } = message else { return false };
+        task_id(envelope).and_then(json::as_str).is_some_and(|id| self.tasks.is_awaited(&id))
     }
 
     /// A modern request has no session, whatever it sends, and `initialize` starts a new one.

@@ -14,7 +14,7 @@ use crate::json::{self, Object};
 use crate::schema::{self, Violation};
 use crate::{Revision, RpcError};
 pub(crate) use reply::CacheHints;
-pub(super) use reply::Reply;
+pub(super) use reply::{Reply, ResultType};
 
 const MAX_SUGGESTIONS: usize = 100;
 

@@ -17,8 +17,27 @@ pub(crate) struct Reply {
     meta: Option<String>,
     /// Set for the results that clients may cache.
     cache: Option<CacheHints>,
-    is_interim: bool,
+    result_type: ResultType,
     is_error: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ResultType {
+    #[default]
+    Complete,
+    InputRequired,
+    Task,
+}
+
+impl ResultType {
+    /// After a comma.
+    fn member(self) -> &'static str {
+        match self {
+            Self::Complete => r#","resultType":"complete""#,
+            Self::InputRequired => r#","resultType":"input_required""#,
+            Self::Task => r#","resultType":"task""#,
+        }
+    }
 }
 
 /// What is not set here comes from the definition, then the options, then the defaults.
@@ -66,13 +85,12 @@ impl Reply {
         Self { members, ..Self::default() }
     }
 
-    /// An `input_required` result.
-    pub fn interim(members: String) -> Self {
-        Self { is_interim: true, ..Self::new(members) }
+    pub fn of_type(self, result_type: ResultType) -> Self {
+        Self { result_type, ..self }
     }
 
     pub fn is_interim(&self) -> bool {
-        self.is_interim
+        self.result_type == ResultType::InputRequired
     }
 
     /// Marks a result whose members say `isError`.
@@ -110,9 +128,18 @@ impl Reply {
 
     /// The result as middleware sees it.
     pub fn to_json(&self) -> String {
+        self.written(self.is_interim())
+    }
+
+    /// The result as a task holds it.
+    pub fn to_task_result(&self) -> String {
+        self.written(true)
+    }
+
+    fn written(&self, states_type: bool) -> String {
         let mut rest = self.cache.unwrap_or_default().members();
-        if self.is_interim {
-            rest += r#","resultType":"input_required""#;
+        if states_type {
+            rest += self.result_type.member();
         }
         if let Some(meta) = &self.meta {
             rest.extend([r#","_meta":"#, meta]);
@@ -146,10 +173,7 @@ impl Engine {
                 None => message::result(id, &["{", members, "}"]),
             };
         }
-        let result_type = reply.after_members(match reply.is_interim {
-            true => r#","resultType":"input_required""#,
-            false => r#","resultType":"complete""#,
-        });
+        let result_type = reply.after_members(reply.result_type.member());
         let scope =
             if self.options.auth.is_some() { CacheScope::Private } else { CacheScope::Public };
         let defaults = self.options.cache.or(CacheHints { ttl: Some(0), scope: Some(scope) });
