@@ -119,6 +119,7 @@ impl Batch {
             }
             Event::FetchKeys { url } => self.start(EventType::FetchKeys).text(&url),
             Event::Log(line) => self.start(EventType::Log).text(&line),
+            Event::Cluster(_) => unreachable!("the link takes these"),
             Event::Drained => self.start(EventType::Drained),
         };
     }

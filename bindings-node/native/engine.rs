@@ -1,13 +1,12 @@
 //! The engine as a JavaScript class, with the driver that it may have.
 
-use std::collections::VecDeque;
-use std::time::Duration;
-
 use chainlesschain_mcp::{
-    Builder, CallId, Driver, Engine, Event, HandlerId, HttpDriver, HttpRequest, IoId, Kind, Millis,
+    Builder, CallId, ClusterLink, Embedded, Engine, HandlerId, HttpDriver, HttpRequest, IoId, Kind,
     Options, Outcome, QuestionId, StdioDriver, Transport, now, seed,
 };
 use chainlesschain_mcp_core as mcp;
+use napi::bindgen_prelude::Function;
+use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi::{Env, JsString, Result};
 use napi_derive::napi;
 
@@ -44,45 +43,42 @@ pub struct OwnStream {
 
 #[napi(object, object_to_js = false)]
 pub struct Mount {
-    pub is_loopback: bool,
+    pub local: Option<String>,
     pub prefix_length: Option<u32>,
     pub is_secure: bool,
 }
 
 #[napi(js_name = "Engine")]
 pub struct NodeEngine {
-    engine: Engine,
-    driver: Option<Box<dyn Driver>>,
-    /// Those that JavaScript has yet to get.
-    events: VecDeque<Event>,
-    /// When the JavaScript timer is set for.
-    wake_at: Option<Millis>,
+    state: Embedded,
     scratch: String,
 }
 
 #[napi]
 impl NodeEngine {
     #[napi(constructor, catch_unwind)]
-    pub fn new(options: String) -> Result<Self> {
+    pub fn new(options: String, on_reports: Function<(), ()>) -> Result<Self> {
         let builder = Builder::new(Options::parse(&options).map_err(failure)?);
         let engine = builder.safe_integers_only().build(seed()?, now()).map_err(failure)?;
-        Ok(Self {
-            engine,
-            driver: None,
-            events: VecDeque::new(),
-            wake_at: None,
-            scratch: String::new(),
-        })
+        let mut link = None;
+        if engine.options().cluster.is_some() {
+            // Weak, so that it does not keep the process alive.
+            let wake = on_reports.build_threadsafe_function::<()>().weak::<true>().build()?;
+            link = ClusterLink::new(&engine, move || {
+                wake.call((), ThreadsafeFunctionCallMode::NonBlocking);
+            })?;
+        }
+        Ok(Self { state: Embedded::new(engine, link), scratch: String::new() })
     }
 
     fn ticked(&mut self) -> &mut Engine {
-        self.engine.tick(now());
-        &mut self.engine
+        self.state.engine.tick(now());
+        &mut self.state.engine
     }
 
     #[napi(catch_unwind)]
     pub fn settings(&self) -> Settings {
-        let options = self.engine.options();
+        let options = self.state.engine.options();
         Settings {
             is_http: options.transport == Transport::Http,
             host: options.host.clone(),
@@ -97,27 +93,32 @@ impl NodeEngine {
 
     #[napi(catch_unwind)]
     pub fn url(&self, port: u16) -> String {
-        self.engine.options().url(port)
+        self.state.engine.options().url(port)
     }
 
     /// Gives the port.
     #[napi(catch_unwind)]
     pub fn attach_http(&mut self) -> Result<u16> {
-        let driver = HttpDriver::bind(&self.engine)?;
+        let driver = HttpDriver::bind(&self.state.engine)?;
         let port = driver.local_addr().port();
-        self.driver = Some(Box::new(driver));
+        self.state.driver = Some(Box::new(driver));
         Ok(port)
     }
 
     #[napi(catch_unwind)]
     pub fn attach_stdio(&mut self) -> Result<()> {
-        self.driver = Some(Box::new(StdioDriver::open(self.ticked())?));
+        self.state.driver = Some(Box::new(StdioDriver::open(self.ticked())?));
         Ok(())
     }
 
     #[napi(catch_unwind)]
     pub fn detach(&mut self) {
-        self.driver = None;
+        self.state.driver = None;
+    }
+
+    #[napi(catch_unwind)]
+    pub fn deliver_reports(&mut self) {
+        self.state.deliver_reports();
     }
 
     /// Does the driver's I/O and gives the events that are left: `[events, raw]`, or `null`.
@@ -128,30 +129,13 @@ impl NodeEngine {
         reads: bool,
         timer_fired: bool,
     ) -> Result<Option<Vec<JsString<'env>>>> {
-        let (engine, events) = (&mut self.engine, &mut self.events);
-        let deadline = if let Some(driver) = &mut self.driver {
-            let mut host = |_: &mut Engine, event| events.push_back(event);
-            match reads {
-                true => driver.turn(engine, Some(Duration::ZERO), &mut host)?,
-                false => driver.flush(engine, &mut host),
-            }
-            driver.deadline(engine)
-        } else {
-            engine.tick(now());
-            events.extend(std::iter::from_fn(|| engine.poll()));
-            engine.next_deadline()
-        };
-        let mut batch = Batch::of(events);
-        if events.is_empty() && self.driver.as_ref().is_some_and(|driver| driver.is_finished()) {
+        self.state.turn(reads)?;
+        let mut batch = Batch::of(&mut self.state.events);
+        if self.state.events.is_empty() && self.state.is_finished() {
             batch.push_finished();
         }
-
-        self.wake_at = self.wake_at.filter(|_| !timer_fired);
-        if let Some(deadline) =
-            deadline.filter(|deadline| self.wake_at.is_none_or(|set| *deadline < set))
-        {
-            self.wake_at = Some(deadline);
-            batch.push_wake_in(deadline.saturating_sub(now()));
+        if let Some(delay) = self.state.wake_in(timer_fired) {
+            batch.push_wake_in(delay);
         }
         let Some((events, raw)) = batch.finish() else { return Ok(None) };
         // As Latin-1 the raw text is only copied, and its byte offsets stay right.
@@ -164,7 +148,7 @@ impl NodeEngine {
     pub fn submit(&mut self, records: &[f64], count: u32, texts: JsString) -> Result<()> {
         let texts = texts.into_utf16()?;
         let mut rest = texts.as_slice();
-        self.engine.tick(now());
+        self.state.engine.tick(now());
         for &[call, is_middleware, outcome_type, length] in
             records.as_chunks().0.iter().take(count as usize)
         {
@@ -172,7 +156,7 @@ impl NodeEngine {
                 rest.split_off(..length as usize).ok_or_else(|| failure("texts is too short"))?;
             let outcome =
                 batch::outcome(outcome_type as u32, text::from_utf16(units, &mut self.scratch));
-            end_run(&mut self.engine, call, is_middleware != 0.0, outcome);
+            end_run(&mut self.state.engine, call, is_middleware != 0.0, outcome);
         }
         if self.scratch.len() > RETAINED_SCRATCH {
             self.scratch = String::new();
@@ -212,14 +196,15 @@ impl NodeEngine {
 
     #[napi(catch_unwind)]
     pub fn register(&mut self, kind: u32, definition: String, handler: u32) -> Result<()> {
-        self.engine
+        self.state
+            .engine
             .register(Kind::ALL[kind as usize], &definition, HandlerId(handler))
             .map_err(failure)
     }
 
     #[napi(catch_unwind)]
     pub fn unregister(&mut self, kind: u32, key: String) -> Option<u32> {
-        self.engine.unregister(Kind::ALL[kind as usize], &key).map(|handler| handler.0)
+        self.state.engine.unregister(Kind::ALL[kind as usize], &key).map(|handler| handler.0)
     }
 
     #[napi(catch_unwind)]
@@ -245,7 +230,7 @@ impl NodeEngine {
 
     #[napi(catch_unwind)]
     pub fn set_auth(&mut self, auth: String) -> Result<()> {
-        self.engine.set_auth(&auth).map_err(failure)
+        self.state.engine.set_auth(&auth).map_err(failure)
     }
 
     #[napi(catch_unwind)]
@@ -260,17 +245,17 @@ impl NodeEngine {
 
     #[napi(catch_unwind)]
     pub fn enable_middleware(&mut self) {
-        self.engine.set_middleware(true);
+        self.state.engine.set_middleware(true);
     }
 
     #[napi(catch_unwind)]
     pub fn serves_path(&self, path: String, prefix_length: Option<u32>) -> bool {
-        self.engine.serves_path(&path, prefix_length.map(|length| length as usize))
+        self.state.engine.serves_path(&path, prefix_length.map(|length| length as usize))
     }
 
     #[napi(catch_unwind)]
     pub fn metrics(&self) -> String {
-        self.engine.metrics()
+        self.state.engine.metrics()
     }
 
     #[napi(catch_unwind)]
@@ -307,12 +292,10 @@ impl NodeEngine {
             own_stream: arrival.own_stream.map(|OwnStream { message_path, session_id }| {
                 mcp::OwnStream { message_path, session_id }
             }),
-            mount: arrival.mount.map(|Mount { is_loopback, prefix_length, is_secure }| {
-                mcp::Mount {
-                    is_loopback,
-                    prefix_length: prefix_length.map(|length| length as usize),
-                    is_secure,
-                }
+            mount: arrival.mount.map(|Mount { local, prefix_length, is_secure }| mcp::Mount {
+                local: local.and_then(|local| local.parse().ok()),
+                prefix_length: prefix_length.map(|length| length as usize),
+                is_secure,
             }),
         };
         Ok(self.ticked().open_http(request).0 as f64)
@@ -330,7 +313,7 @@ impl NodeEngine {
 
     #[napi(catch_unwind)]
     pub fn set_writable(&mut self, io: f64, writable: bool) {
-        self.engine.set_writable(io_id(io), writable);
+        self.state.engine.set_writable(io_id(io), writable);
     }
 
     #[napi(catch_unwind)]
@@ -345,7 +328,7 @@ impl NodeEngine {
     /// What to watch for the attached driver.
     #[napi(catch_unwind)]
     pub fn descriptor(&self) -> Option<i32> {
-        self.driver.as_ref().map(|driver| std::os::fd::AsRawFd::as_raw_fd(driver.poller()))
+        self.state.driver.as_ref().map(|driver| std::os::fd::AsRawFd::as_raw_fd(driver.poller()))
     }
 }
 

@@ -95,7 +95,7 @@ export interface Settings {
 export interface Arrival {
   peer?: string;
   ownStream?: { messagePath: string; sessionId: string };
-  mount?: { isLoopback: boolean; prefixLength?: number; isSecure: boolean };
+  mount?: { local?: string; prefixLength?: number; isSecure: boolean };
 }
 
 export interface Engine {
@@ -105,6 +105,7 @@ export interface Engine {
   attachStdio(): void;
   descriptor(): number;
   detach(): void;
+  deliverReports(): void;
   turn(reads: boolean, timerFired: boolean): [events: string, raw: string] | null;
 
   submit(records: Float64Array, count: number, texts: string): void;
@@ -149,7 +150,8 @@ interface Addon {
     detail: string | undefined,
     forTerminal: boolean,
   ): string;
-  Engine: new (options: string) => Engine;
+  /** `onReports` asks for `deliverReports`, in a cluster. */
+  Engine: new (options: string, onReports: () => void) => Engine;
   /** Only on Unix. */
   Watcher: new (
     descriptor: number,

@@ -74,6 +74,8 @@ export interface TransportOptions {
   tls?: { cert: string | Uint8Array; key: string | Uint8Array };
   /** `true` for one proxy in front, or their number. */
   trustProxy?: boolean | number;
+  /** Joins the replicas that have the same name and secret, through Redis or Valkey. */
+  cluster?: { url: Secret; secret: Secret };
   /** Serves Prometheus text at `/mcp/v1/metrics`. */
   metrics?: boolean;
   logLevel?: 'info' | 'warn' | 'error';
@@ -134,9 +136,12 @@ export interface ServerOptions extends Partial<Implementation>, TransportOptions
     maxParkedCalls?: number;
     maxSessions?: number;
     maxSubscriptions?: number;
+    maxTasks?: number;
     questionTimeoutMs?: number;
     sessionIdleMs?: number;
     shutdownGraceMs?: number;
+    taskResultMs?: number;
+    taskTimeoutMs?: number;
   };
 
   tools?: ToolDefinition[];

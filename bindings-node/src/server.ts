@@ -53,6 +53,7 @@ export class MCPServer {
     const [auth, authHandler] = splitAuth(engineOptions.auth);
     const engine = new addon.Engine(
       toCheckedJson({ ...engineOptions, auth, tls: asPem(engineOptions.tls) }),
+      reportsFor(new WeakRef(this)),
     );
     this.#settings = engine.settings();
     this.#authHandler = authHandler;
@@ -301,6 +302,11 @@ export class MCPStdioServer extends MCPServer {
   constructor(options: ServerOptions = {}) {
     super({ ...flatten(options), transport: 'stdio' });
   }
+}
+
+/** The link to other replicas holds this function, and must not keep the server with it. */
+function reportsFor(server: WeakRef<MCPServer>): () => void {
+  return () => server.deref()?.bridge.engine.deliverReports();
 }
 
 /** The engine's part of the option, and the handler that stays here. */

@@ -4,11 +4,11 @@
 //! deadlock with the interpreter's, and it is free in a forked child.
 
 use std::net::IpAddr;
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Mutex, MutexGuard};
-use std::time::Duration;
 
 use chainlesschain_mcp::{
-    Builder, CallId, Driver, Engine, Event, HandlerId, HttpDriver, HttpRequest, IoId, Kind, Millis,
+    Builder, CallId, ClusterLink, Embedded, Engine, HandlerId, HttpDriver, HttpRequest, IoId, Kind,
     Mount, Options, Outcome, QuestionId, RpcError, StdioDriver, Transport, now, seed,
 };
 use pyo3::exceptions::PyRuntimeError;
@@ -22,7 +22,11 @@ use crate::{events, failure, json};
 
 #[pyclass(frozen, name = "Engine", module = "chainlesschain_mcp._native")]
 pub struct PyEngine {
-    state: Mutex<State>,
+    state: Mutex<Embedded>,
+    /// Rings when other replicas have said something.
+    bell: Mutex<Option<Receiver<()>>>,
+    #[pyo3(get)]
+    is_clustered: bool,
     #[pyo3(get)]
     is_http: bool,
     #[pyo3(get)]
@@ -31,43 +35,9 @@ pub struct PyEngine {
     exit_on_close: bool,
 }
 
-struct State {
-    engine: Engine,
-    driver: Option<Box<dyn Driver + Send>>,
-    /// When the loop's timer is set for.
-    wake_at: Option<Millis>,
-}
-
-impl State {
-    fn collect(&mut self, reads: bool) -> PyResult<Vec<Event>> {
-        let Some(driver) = &mut self.driver else {
-            return Ok(std::iter::from_fn(|| self.engine.poll()).collect());
-        };
-        let mut events = Vec::new();
-        let mut host = |_: &mut Engine, event| events.push(event);
-        match reads {
-            true => driver.turn(&mut self.engine, Some(Duration::ZERO), &mut host)?,
-            false => driver.flush(&mut self.engine, &mut host),
-        }
-        Ok(events)
-    }
-
-    /// The delay to set the timer to, unless it is set early enough already.
-    fn wake_in(&mut self, timer_fired: bool) -> Option<Millis> {
-        self.wake_at = self.wake_at.filter(|_| !timer_fired);
-        let deadline = match &self.driver {
-            Some(driver) => driver.deadline(&self.engine),
-            None => self.engine.next_deadline(),
-        };
-        let deadline = deadline.filter(|due| self.wake_at.is_none_or(|set| *due < set))?;
-        self.wake_at = Some(deadline);
-        Some(deadline.saturating_sub(now()))
-    }
-}
-
 impl PyEngine {
     /// The state, with its clock up to date.
-    fn lock(&self) -> PyResult<MutexGuard<'_, State>> {
+    fn lock(&self) -> PyResult<MutexGuard<'_, Embedded>> {
         let mut state =
             self.state.lock().map_err(|_| PyRuntimeError::new_err("The engine has panicked"))?;
         state.engine.tick(now());
@@ -92,12 +62,16 @@ impl PyEngine {
     fn new(options: &str, has_middleware: bool) -> PyResult<Self> {
         let builder = Builder::new(Options::parse(options).map_err(failure)?);
         let engine = builder.middleware(has_middleware).build(seed()?, now()).map_err(failure)?;
+        let (ring, bell) = sync_channel(1);
+        let link = ClusterLink::new(&engine, move || _ = ring.try_send(())).map_err(failure)?;
         let options = engine.options();
         Ok(Self {
+            bell: Mutex::new(Some(bell)),
+            is_clustered: link.is_some(),
             is_http: options.transport == Transport::Http,
             log_to_stderr: options.log_to_stderr,
             exit_on_close: options.exit_on_close,
-            state: Mutex::new(State { engine, driver: None, wake_at: None }),
+            state: Mutex::new(Embedded::new(engine, link)),
         })
     }
 
@@ -133,7 +107,23 @@ impl PyEngine {
 
     fn take_waiter(&self) -> PyResult<PyWaiter> {
         let waiter = self.lock()?.driver.as_ref().and_then(|driver| driver.poller().take_waiter());
-        Ok(PyWaiter(waiter.ok_or_else(|| failure("no driver is attached"))?.into()))
+        let mut waiter = waiter.ok_or_else(|| failure("no driver is attached"))?;
+        Ok(PyWaiter::new(move || waiter.wait()))
+    }
+
+    fn take_cluster_waiter(&self) -> PyResult<Option<PyWaiter>> {
+        let bell = self.bell.lock().map_err(failure)?.take();
+        Ok(bell.map(|bell| PyWaiter::new(move || Ok(bell.recv().is_ok()))))
+    }
+
+    fn deliver_reports(&self) -> PyResult<()> {
+        self.lock()?.deliver_reports();
+        Ok(())
+    }
+
+    /// Serves the cluster's link, and keeps every other event for the first turn on a loop.
+    fn turn_without_loop(&self) -> PyResult<()> {
+        Ok(self.lock()?.turn(false)?)
     }
 
     fn turn(
@@ -144,9 +134,10 @@ impl PyEngine {
         timer_fired: bool,
     ) -> PyResult<()> {
         let mut state = self.lock()?;
-        let events = state.collect(reads)?;
+        state.turn(reads)?;
+        let events = std::mem::take(&mut state.events);
         let wake_in = state.wake_in(timer_fired);
-        let is_finished = state.driver.as_ref().is_some_and(|driver| driver.is_finished());
+        let is_finished = state.is_finished();
         drop(state);
 
         // An exception in one delivery, such as KeyboardInterrupt, must not lose the others.
@@ -289,13 +280,12 @@ impl PyEngine {
             .iter()
             .fold(http::Request::builder(), |head, (name, value)| head.header(&**name, &**value));
         let [peer, local] = ends.map(|address| address?.parse::<IpAddr>().ok());
-        let is_loopback = local.is_some_and(|address| address.to_canonical().is_loopback());
         let head = head.method(method).uri(target).body(()).map_err(failure)?;
         let request = HttpRequest {
             head,
             peer,
             own_stream: None,
-            mount: Some(Mount { is_loopback, prefix_length: Some(prefix_length), is_secure }),
+            mount: Some(Mount { local, prefix_length: Some(prefix_length), is_secure }),
         };
         self.with(|engine| engine.open_http(request).0)
     }

@@ -71,6 +71,7 @@ pub fn deliver(event: Event, calls: &Bound<PyAny>, bridge: &Bound<PyAny>) -> PyR
         }
         Event::Connected(peer) => bridge.call_method1("on_connection", (peer.to_json(), true)),
         Event::Disconnected(peer) => bridge.call_method1("on_connection", (peer.to_json(), false)),
+        Event::Cluster(_) => unreachable!("the link takes these"),
         Event::Drained => bridge.call_method0("on_drained"),
     }
     .map(drop)

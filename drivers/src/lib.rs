@@ -24,6 +24,7 @@
 //! | `http` | Yes | The HTTP transports |
 //! | `tls` | Yes | The `tls` option |
 //! | `jwt` | Yes | Access tokens from an OAuth authorization server |
+//! | `cluster` | Yes | The `cluster` option |
 //! | `schemars` | Yes | [`Definition`]: typed handlers. Without it there is [`Handler::raw`] |
 //!
 //! # Below the server
@@ -56,9 +57,15 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "cluster")]
+mod cluster;
+#[cfg(not(feature = "cluster"))]
+#[path = "cluster/absent.rs"]
+mod cluster;
 #[cfg(any(feature = "jwt", feature = "tls"))]
 mod crypto;
 mod driver;
+mod embedded;
 #[cfg(feature = "http")]
 mod http;
 mod outbox;
@@ -74,7 +81,9 @@ pub use chainlesschain_mcp_core::{
     LogLevel, Millis, Mount, Options, Outcome, Principal, QuestionId, Request, Revision, RpcError,
     Transport,
 };
+pub use cluster::ClusterLink;
 pub use driver::{Driver, Host};
+pub use embedded::Embedded;
 pub use poller::{Poller, Remote, Waiter};
 pub use server::{
     Admission, Context, Elicited, Failure, Fault, Handler, IntoResponse, Next, Pending, Question,

@@ -17,8 +17,13 @@ function canDriveNatively(): boolean {
   return process.platform !== 'win32' && !bun && !deno && !process.env.MCP_SDK_PORTABLE;
 }
 
+/** The workers of `node:cluster` share a port only through Node's own listeners. */
+function sharesItsPort(): boolean {
+  return process.send !== undefined && require('node:cluster').isWorker;
+}
+
 export async function serve(bridge: Bridge, settings: Settings): Promise<Serving> {
-  if (!canDriveNatively()) {
+  if (!canDriveNatively() || (settings.isHttp && sharesItsPort())) {
     return settings.isHttp
       ? (await import('./node-http.js')).listen(bridge, settings)
       : (await import('./node-stdio.js')).open(bridge);

@@ -60,7 +60,7 @@ export function nodeHandler(bridge: Bridge): NodeHandler {
       target,
       body: request.body,
       mount: {
-        isLoopback: isLoopback(raw.socket.localAddress),
+        local: raw.socket.localAddress,
         prefixLength,
         isSecure: 'encrypted' in raw.socket,
       },
@@ -76,7 +76,7 @@ export function fetchHandler(bridge: Bridge): FetchHandler {
       'req' in given ? [given.req.raw, given.req, given.env] : [given, given, environment];
     const { incoming, peer = incoming?.socket.remoteAddress } = (env ?? {}) as FetchEnvironment;
     const mount = {
-      isLoopback: isLoopback(incoming?.socket.localAddress ?? peer),
+      local: incoming?.socket.localAddress ?? peer,
       prefixLength: 'req' in given ? prefixLengthOf(given.req.routePath) : undefined,
       isSecure: request.url.startsWith('https:'),
     };
@@ -162,10 +162,6 @@ function connectResponse(
     abort: () => stream?.error(new Error('The client is not reading its stream')),
   });
   return () => init !== undefined;
-}
-
-function isLoopback(address = ''): boolean {
-  return /^(::1$|(::ffff:)?127\.)/.test(address);
 }
 
 /** Of a route such as `/api/*`. Any other has matched the whole path by the app's own rule. */

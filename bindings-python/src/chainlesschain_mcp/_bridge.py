@@ -1,13 +1,15 @@
 """Runs an engine on an event loop's thread. `Engine.turn` calls the `on_…` methods."""
 
 import asyncio
+import contextlib
 import contextvars
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ._calls import Calls, Handler
+from ._cluster import listen
 from ._hooks import Background, Hooks
 from ._native import Engine, dumps, loads
 from ._watch import watch
@@ -51,6 +53,25 @@ class Bridge:
         self.loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
         self._context = contextvars.copy_context()
+        if self.engine.is_clustered:
+            self._listen_to_cluster()
+
+    @contextlib.contextmanager
+    def notifying(self) -> Iterator[Engine]:
+        """As `with bridge`. A worker that has had no request has no loop, but has replicas."""
+        with self as engine:
+            yield engine
+        if engine.is_clustered and (self.loop is None or self.loop.is_closed()):
+            self._listen_to_cluster()
+            engine.turn_without_loop()
+
+    def _listen_to_cluster(self) -> None:
+        if waiter := self.engine.take_cluster_waiter():
+            listen(waiter, self._deliver_reports)
+
+    def _deliver_reports(self) -> None:
+        with self as engine:
+            engine.deliver_reports()
 
     def flush_soon(self) -> None:
         """The tasks that are ready run first. So handlers that end together share one write, and

@@ -153,12 +153,12 @@ class MCPServer(Catalog):
 
     def notify_resource_updated(self, uri: str) -> None:
         """Tells the clients that subscribed to `uri`, in every revision and on every transport."""
-        with self._bridge as engine:
+        with self._bridge.notifying() as engine:
             engine.notify_resource_updated(uri)
 
     def send_notification(self, method: str, params: Mapping[str, Any] | None = None) -> None:
         """Sends to every legacy client, and to the modern ones that listen for this change."""
-        with self._bridge as engine:
+        with self._bridge.notifying() as engine:
             engine.notify(method, dumps(params or {}))
 
     def send_sse_event(self, client_id: str, event: str, data: object) -> bool:
@@ -199,7 +199,7 @@ class MCPServer(Catalog):
 
     def _send_event(self, client_id: str | None, event: str, data: object) -> int:
         text = data if isinstance(data, str) else dumps(data)
-        with self._bridge as engine:
+        with self._bridge.notifying() as engine:
             return engine.send_sse_event(client_id, event, text)
 
     async def _finish(self, bridge: Bridge, closed: asyncio.Future[None]) -> None:

@@ -56,7 +56,7 @@ impl Engine {
             }
             Method::Listen => self.listen(id, request).map(|()| Step::Wait),
             Method::GetTask | Method::UpdateTask | Method::CancelTask => {
-                self.serve_task(request).map(Step::Reply)
+                Ok(self.serve_task(id, request)?.map_or(Step::Wait, Step::Reply))
             }
         }
     }

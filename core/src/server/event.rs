@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Principal, Request};
+use super::{ClusterOrder, Principal, Request};
 use crate::RpcError;
 use crate::json::{self, Object};
 
@@ -58,6 +58,8 @@ pub enum Event {
     Diagnostic { message: String, thrown_by: Option<(CallId, String)> },
     /// Write this line to standard error.
     Log(String),
+    /// Work for the link to the other replicas. Only with the `cluster` option.
+    Cluster(ClusterOrder),
     /// [`shutdown`](super::Engine::shutdown) has finished.
     Drained,
 }

@@ -110,6 +110,13 @@ impl Engine {
         }
     }
 
+    pub(super) fn account_for_recovery(&mut self) {
+        if self.is_logging(Level::Warn) {
+            let fields = json!({ "message": "The cluster's link is up again" });
+            self.emit(Event::Log(record(self.now, Level::Warn, "cluster", fields)));
+        }
+    }
+
     pub(super) fn account_for_refusal(&mut self, refusal: &RpcError, peer: Option<IpAddr>) {
         *self.metrics.refusals.entry(refusal.status.as_u16()).or_default() += 1;
         // Clients probe for routes and revisions as a matter of course.

@@ -111,6 +111,10 @@ impl Engine {
     }
 
     pub(super) fn add_link(&mut self, kind: LinkKind) -> IoId {
+        if let Some(cluster) = &mut self.cluster {
+            cluster.has_served = true;
+            self.join_cluster();
+        }
         let io = IoId(self.next_id());
         self.links.insert(io, Link { io: Some(io), session: None, backlog: None, kind });
         io
@@ -127,6 +131,7 @@ impl Engine {
 
     pub(super) fn remove_link(&mut self, id: IoId) -> Option<Link> {
         self.detach(id);
+        self.hang_up(id);
         let link = self.links.remove(&id)?;
         if let LinkKind::Http(exchange) = &link.kind {
             self.http.forget_exchange(exchange);

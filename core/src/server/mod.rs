@@ -9,6 +9,8 @@ mod asking;
 mod builder;
 mod calls;
 mod catalog;
+mod cipher;
+mod cluster;
 mod definition;
 mod dispatch;
 mod event;
@@ -40,6 +42,7 @@ use rustc_hash::FxHashMap;
 pub use self::http::{HttpRequest, Mount, OwnStream, Principal};
 use crate::Millis;
 pub use builder::Builder;
+pub use cluster::{ClusterOptions, ClusterOrder, ClusterReport, Replica};
 pub use definition::Kind;
 pub use event::{Call, CallId, Connection, Event, HandlerId, IoId, Outcome, QuestionId};
 pub use journal::fault_record;
@@ -60,8 +63,9 @@ pub struct Engine {
     events: VecDeque<Event>,
     last_id: u64,
     random: ChaCha20Rng,
-    /// Starts every session id and sealed state, so that each says which engine owns it.
-    instance: String,
+    cipher: cipher::Cipher,
+    replica: Replica,
+    cluster: Option<Box<cluster::Cluster>>,
 
     links: FxHashMap<IoId, link::Link>,
     /// Streams that may hold a line that has not been read.
@@ -92,14 +96,20 @@ enum Timer {
     Task(CallId),
     Heartbeat,
     Keys,
+    Ping,
+    Spending,
     Shutdown,
 }
 
 impl Engine {
     fn new(options: Options, host: builder::Host, seed: [u8; 32], now: Millis) -> Self {
         let mut random = ChaCha20Rng::from_seed(seed);
-        Self {
+        let mut own_key = [0; 32];
+        random.fill_bytes(&mut own_key);
+        let mut engine = Self {
             identity: identity::Identity::new(&options),
+            cipher: cipher::Cipher::new(options.cluster.as_ref().map_or(own_key, |it| it.key)),
+            cluster: options.cluster.as_ref().map(|_| Box::default()),
             options,
             host,
             catalog: Default::default(),
@@ -107,7 +117,7 @@ impl Engine {
             timers: Default::default(),
             events: Default::default(),
             last_id: 0,
-            instance: format!("{:08x}", random.next_u32()),
+            replica: Replica(random.next_u64()),
             links: Default::default(),
             unread_streams: Default::default(),
             backlog: 0,
@@ -117,14 +127,16 @@ impl Engine {
             sessions_by_token: Default::default(),
             calls: Default::default(),
             retained: 0,
-            questions: asking::State::new(&mut random),
+            questions: Default::default(),
             subscriptions: Default::default(),
             tasks: Default::default(),
             metrics: Default::default(),
             throttle: Default::default(),
             shutdown_deadline: None,
             random,
-        }
+        };
+        engine.join_cluster();
+        engine
     }
 
     /// The options that the engine was built with.
@@ -140,6 +152,7 @@ impl Engine {
         while self.events.is_empty() {
             self.send_questions();
             self.announce_list_changes();
+            self.send_packets();
             if self.events.is_empty() && !self.read_line() {
                 self.finish_shutdown_if_drained();
                 break;
@@ -161,6 +174,8 @@ impl Engine {
                 Timer::Task(call) => self.task_ran_out_of_time(call),
                 Timer::Heartbeat => self.send_heartbeats(),
                 Timer::Keys => self.key_deadline_passed(),
+                Timer::Ping => self.ping_replicas(),
+                Timer::Spending => self.share_spending(),
                 Timer::Shutdown => self.cancel_remaining_calls(),
             }
         }
@@ -186,7 +201,13 @@ impl Engine {
     }
 
     fn emit(&mut self, event: Event) {
-        self.events.push_back(event);
+        match self.cluster {
+            None => self.events.push_back(event),
+            Some(_) => {
+                let own = self.pass_back(event);
+                self.events.extend(own);
+            }
+        }
     }
 
     fn next_id(&mut self) -> u64 {
@@ -209,6 +230,6 @@ impl Engine {
     fn token(&mut self) -> String {
         let mut bytes = [0; 18];
         self.random.fill_bytes(&mut bytes);
-        format!("{}.{}", self.instance, BASE64_URL_SAFE_NO_PAD.encode(bytes))
+        format!("{}.{}", self.replica, BASE64_URL_SAFE_NO_PAD.encode(bytes))
     }
 }

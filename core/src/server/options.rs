@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::ClusterOptions;
 use super::http::{Auth, Cors, RateLimit};
 use super::journal::Level;
 use super::limits::Limits;
@@ -41,6 +42,8 @@ pub struct Options {
     pub port: u16,
     /// Set if the server is to speak HTTPS.
     pub tls: Option<Tls>,
+    /// Set if the server is one of several replicas.
+    pub cluster: Option<ClusterOptions>,
     /// Past this many open connections, new ones wait.
     pub max_connections: usize,
     /// Whether diagnostics that no hook takes are printed.
@@ -77,8 +80,10 @@ impl Options {
         let host = host.as_deref().unwrap_or("127.0.0.1").trim_matches(['[', ']']).to_owned();
         let mut limits = fields.section("limits")?;
         let mut sse = fields.section("sse")?;
+        let info = read_info(&mut fields)?;
         let mut options = Self {
-            info: read_info(&mut fields)?,
+            cluster: ClusterOptions::read(&mut fields, info["name"].as_str().unwrap_or_default())?,
+            info,
             transport: fields.optional("transport")?.unwrap_or_default(),
             port: fields.optional("port")?.unwrap_or(3000),
             log_to_stderr: fields.optional("logToStderr")?.unwrap_or(true),

@@ -1,7 +1,9 @@
 //! Stops serving: standing streams end, calls drain until a deadline, and sessions close.
 
+use rand_chacha::rand_core::Rng;
+
 use super::request::Method;
-use super::{CallId, Engine, Event, Timer};
+use super::{CallId, Engine, Event, Replica, Timer};
 
 pub(super) const SHUTTING_DOWN: &str = "The server is shutting down";
 
@@ -14,6 +16,7 @@ impl Engine {
         }
         self.shutdown_deadline = Some(self.after(self.options.limits.shutdown_grace));
         self.move_timer(Timer::Shutdown, None, self.shutdown_deadline);
+        self.end_relayed_streams();
         for id in self.calls_in_order() {
             match self.calls.get(&id) {
                 Some(call) if call.request.method == Method::Listen => self.end_listen(id),
@@ -27,10 +30,12 @@ impl Engine {
         for id in self.calls_in_order() {
             self.interrupt(id, SHUTTING_DOWN);
         }
+        self.stop_relaying();
     }
 
     pub(super) fn finish_shutdown_if_drained(&mut self) {
-        if self.shutdown_deadline.is_none() || !self.calls.is_empty() {
+        if self.shutdown_deadline.is_none() || !self.calls.is_empty() || self.has_relayed_requests()
+        {
             return;
         }
         self.shutdown_deadline = None;
@@ -41,6 +46,9 @@ impl Engine {
         for link in sorted(self.links.keys()) {
             self.refuse(link, None, &crate::RpcError::unavailable(SHUTTING_DOWN));
         }
+        self.leave_cluster();
+        // If it serves again, nothing that it had before is its own.
+        self.replica = Replica(self.random.next_u64());
         self.timers.clear();
         self.http = Default::default();
         self.tasks = Default::default();

@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::cluster::Frame;
 use super::dispatch::check_uri;
 use super::limits::MAX_SUBSCRIPTIONS_EACH;
 use super::link::LinkKind;
@@ -36,6 +37,12 @@ enum Topic {
     /// One of [`LIST_CHANGES`].
     List(&'static str),
     Resource(String),
+}
+
+impl Topic {
+    fn of_list(method: &str) -> Option<Self> {
+        LIST_CHANGES.into_iter().find(|change| *change == method).map(Self::List)
+    }
 }
 
 #[derive(Default)]
@@ -103,6 +110,11 @@ struct Filter {
 impl Engine {
     /// Tells the clients that subscribed to `uri`, in every revision and on every transport.
     pub fn notify_resource_updated(&mut self, uri: &str) {
+        self.tell(None, || Frame::ResourceUpdated(uri.into()));
+        self.publish_resource_update(uri);
+    }
+
+    pub(super) fn publish_resource_update(&mut self, uri: &str) {
         let subscribers = self.subscriptions.of(&Topic::Resource(uri.to_owned()));
         self.publish(
             subscribers,
@@ -115,11 +127,20 @@ impl Engine {
     /// change that the client listens for: that revision allows no other.
     pub fn notify(&mut self, method: &str, params: &str) -> Result<(), Error> {
         let params = json::replace_lone_surrogates(params);
-        let params =
-            Object::parse(&params).ok_or_else(|| Error("params must be a JSON object".into()))?;
+        Object::parse(&params).ok_or_else(|| Error("params must be a JSON object".into()))?;
+        self.tell(None, || Frame::Notification {
+            method: method.into(),
+            params: params.to_string(),
+        });
+        self.publish_notification(method, &params);
+        Ok(())
+    }
+
+    pub(super) fn publish_notification(&mut self, method: &str, params: &str) {
+        let params = Object::parse(params).unwrap_or_default();
         let topic = match params.get("uri").and_then(json::as_str) {
             Some(uri) if method == RESOURCE_UPDATED => Some(Topic::Resource(uri.into_owned())),
-            _ => LIST_CHANGES.into_iter().find(|change| *change == method).map(Topic::List),
+            _ => Topic::of_list(method),
         };
         let mut subscribers = topic.map(|topic| self.subscriptions.of(&topic)).unwrap_or_default();
         subscribers.retain(|subscriber| matches!(subscriber, Subscriber::Listener(_)));
@@ -127,7 +148,6 @@ impl Engine {
             .filter(|(_, session)| session.handshake.is_some() || !session.has_modern_requests);
         subscribers.extend(sorted(legacy.map(|(id, _)| id)).into_iter().map(Subscriber::Session));
         self.publish(subscribers, method, &params);
-        Ok(())
     }
 
     fn publish(&mut self, subscribers: Vec<Subscriber>, method: &str, params: &Object) {
@@ -159,7 +179,8 @@ impl Engine {
             Kind::Resource | Kind::Template => RESOURCES_CHANGED,
             Kind::Method => return,
         };
-        let has_audience = self.subscriptions.by_topic.contains_key(&Topic::List(change));
+        let has_audience = self.subscriptions.by_topic.contains_key(&Topic::List(change))
+            || self.cluster.as_ref().is_some_and(|cluster| cluster.has_served);
         if has_audience && !self.subscriptions.unannounced.contains(&change) {
             self.subscriptions.unannounced.push(change);
         }
@@ -167,8 +188,14 @@ impl Engine {
 
     pub(super) fn announce_list_changes(&mut self) {
         for change in std::mem::take(&mut self.subscriptions.unannounced) {
-            self.publish(self.subscriptions.of(&Topic::List(change)), change, &Object::default());
+            self.tell(None, || Frame::ListChanged(change.into()));
+            self.publish_list_change(change);
         }
+    }
+
+    pub(super) fn publish_list_change(&mut self, method: &str) {
+        let subscribers = Topic::of_list(method).map(|topic| self.subscriptions.of(&topic));
+        self.publish(subscribers.unwrap_or_default(), method, &Object::default());
     }
 
     pub(super) fn subscribe_to_lists(&mut self, session: SessionId) {

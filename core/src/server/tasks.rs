@@ -15,6 +15,7 @@ use super::definition::{Definition, TaskSupport};
 use super::limits::MAX_TASK_RESULTS;
 use super::request::Method;
 use super::results::{Reply, ResultType};
+use super::shutdown::sorted;
 use super::{CallId, Engine, Kind, Principal, Request, Timer};
 use crate::json::{self, Object};
 use crate::{Millis, RpcError};
@@ -35,9 +36,9 @@ pub(super) struct Tasks {
     size: usize,
 }
 
-pub(super) struct Task {
-    pub id: Arc<str>,
-    pub principal: Option<Principal>,
+struct Task {
+    id: Arc<str>,
+    principal: Option<Principal>,
     created: Millis,
     updated: Millis,
     deadline: Millis,
@@ -143,6 +144,9 @@ impl Engine {
                     "The server has limits.maxTasks ({limit}) tasks, or {MAX_TASK_RESULTS} bytes of their results"
                 ))
             })?;
+            if let Some(task) = self.tasks.by_call.get(&oldest).filter(|_| self.cluster.is_some()) {
+                self.delete_task(&task.id.clone());
+            }
             self.forget_task(oldest);
         }
         Ok(())
@@ -192,6 +196,7 @@ impl Engine {
         task.stage = stage;
         let previous = std::mem::replace(&mut task.deadline, deadline);
         self.move_timer(Timer::Task(id), Some(previous), Some(deadline));
+        self.record_task(id);
     }
 
     pub(super) fn task_ran_out_of_time(&mut self, id: CallId) {
@@ -217,9 +222,40 @@ impl Engine {
         }
     }
 
-    /// Serves `tasks/get`, `tasks/update` and `tasks/cancel`.
-    pub(super) fn serve_task(&mut self, request: &Request) -> Result<Reply, RpcError> {
+    /// Keeps what a task's client is to be told if this replica is gone.
+    fn record_task(&mut self, id: CallId) {
+        let Some(task) = self.tasks.by_call.get(&id).filter(|_| self.cluster.is_some()) else {
+            return;
+        };
+        let (kept, left) =
+            (self.options.limits.task_result, task.deadline.saturating_sub(self.now));
+        let (members, ttl) = match &task.stage {
+            Stage::Unannounced => return,
+            Stage::Running { .. } => {
+                let loss =
+                    RpcError::internal("The replica that ran the task stopped before it ended");
+                (task.ended(Some(Err(loss)), self.now, kept), left.saturating_add(kept))
+            }
+            Stage::Ended { members, .. } => (members.clone(), left),
+        };
+        let (task_id, principal) = (task.id.clone(), task.principal.clone());
+        self.store_task(&task_id, principal.as_ref(), &members, ttl);
+    }
+
+    pub(super) fn store_all_tasks(&mut self) {
+        sorted(self.tasks.by_call.keys()).into_iter().for_each(|id| self.record_task(id));
+    }
+
+    /// Serves `tasks/get`, `tasks/update` and `tasks/cancel`. `None` leaves `call` open.
+    pub(super) fn serve_task(
+        &mut self,
+        call: CallId,
+        request: &Request,
+    ) -> Result<Option<Reply>, RpcError> {
         require_extension(request)?;
+        if self.is_orphan(call) {
+            return self.load_task(call, &request.target()?).map(|()| None);
+        }
         let owner = request.principal().map(Principal::id);
         let id = (self.tasks.by_id.get(&*request.target()?).copied())
             .filter(|id| self.tasks.by_call[id].principal.as_ref().map(Principal::id) == owner)
@@ -233,10 +269,10 @@ impl Engine {
             }
             _ => {
                 self.collect_task(id);
-                return Ok(self.task_status(id));
+                return Ok(Some(self.task_status(id)));
             }
         }
-        Ok(Reply::default())
+        Ok(Some(Reply::default()))
     }
 
     fn collect_task(&mut self, id: CallId) {

@@ -2,6 +2,7 @@
 
 mod asking;
 mod calls;
+mod cluster;
 mod framing;
 mod guard;
 mod http;

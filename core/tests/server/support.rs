@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use chainlesschain_mcp_core::http::{self, HeaderMap};
 use chainlesschain_mcp_core::{
-    Builder, Call, CallId, Engine, Event, HandlerId, HttpRequest, IoId, Kind, Millis, Mount,
-    Options, Outcome,
+    Builder, Call, CallId, ClusterOrder, Engine, Event, HandlerId, HttpRequest, IoId, Kind, Millis,
+    Mount, Options, Outcome,
 };
 use serde_json::{Value, json};
 
@@ -18,6 +18,7 @@ pub struct Pair {
     /// Makes requests arrive as through a web framework.
     pub mount: Option<Mount>,
     pub log: Vec<Value>,
+    pub orders: Vec<ClusterOrder>,
     wires: HashMap<IoId, Wire>,
     host_events: VecDeque<Event>,
 }
@@ -65,16 +66,21 @@ impl Pair {
     }
 
     pub fn from(builder: Builder) -> Self {
+        Self::seeded(builder, 1)
+    }
+
+    pub fn seeded(builder: Builder, seed: u8) -> Self {
         let now = 1_800_000_000_000;
         let engine = builder
             .register(Kind::Tool, r#"{"name":"work"}"#, HandlerId(0))
-            .build([1; 32], now)
+            .build([seed; 32], now)
             .unwrap();
         Self {
             engine,
             now,
             mount: None,
             log: Vec::new(),
+            orders: Vec::new(),
             wires: HashMap::new(),
             host_events: VecDeque::new(),
         }
@@ -100,6 +106,7 @@ impl Pair {
                 Event::End { io } => self.wires.entry(io).or_default().is_ended = true,
                 Event::Abort { io } => self.wires.entry(io).or_default().is_aborted = true,
                 Event::Log(line) => self.log.push(serde_json::from_str(&line).unwrap()),
+                Event::Cluster(order) => self.orders.push(order),
                 event => self.host_events.push_back(event),
             }
         }

@@ -6,9 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 use std::{io, mem};
 
-use super::state::Job;
+use super::state::{Host, Job};
 use super::{Fault, Server, invalid, reply, signals};
-use crate::{Driver, Engine, Millis, StdioDriver, Transport, now};
+use crate::{ClusterLink, Driver, Engine, Event, Millis, StdioDriver, Transport, now};
 
 thread_local! {
     static IS_RUNNING_JOBS: Cell<bool> = const { Cell::new(false) };
@@ -27,6 +27,7 @@ pub(super) fn is_on_loop() -> bool {
 pub struct Serving {
     server: Server,
     driver: Box<dyn Driver + Send>,
+    link: Option<ClusterLink>,
     address: Option<SocketAddr>,
     deadline: Option<Millis>,
 }
@@ -34,14 +35,18 @@ pub struct Serving {
 impl Serving {
     pub(super) fn open(server: &Server) -> io::Result<Self> {
         signals::survive_broken_pipes();
-        let (driver, address) = server.0.with(|state| {
+        let (driver, link, address) = server.0.with(|state| {
             if state.has_started {
                 return Err(invalid("the server has been started before"));
             }
-            open_driver(&mut state.engine).inspect(|_| state.has_started = true)
+            let (driver, address) = open_driver(&mut state.engine)?;
+            let remote = driver.poller().remote().clone();
+            let link = ClusterLink::new(&state.engine, move || remote.wake())?;
+            state.has_started = true;
+            Ok((driver, link, address))
         })?;
         server.0.open(driver.poller().remote().clone());
-        Ok(Self { server: server.clone(), driver, address, deadline: None })
+        Ok(Self { server: server.clone(), driver, link, address, deadline: None })
     }
 
     /// Where it listens for HTTP, with the port that 0 stood for.
@@ -76,7 +81,14 @@ impl Serving {
         let shared = &self.server.0;
         let mut jobs = {
             let state = &mut *shared.enter();
-            self.driver.turn(&mut state.engine, timeout, &mut |_, event| state.host.take(event))?;
+            self.driver.turn(
+                &mut state.engine,
+                timeout,
+                &mut taker(&mut self.link, &mut state.host),
+            )?;
+            if let Some(link) = &self.link {
+                link.deliver(&mut state.engine);
+            }
             mem::take(&mut state.host.jobs)
         };
         loop {
@@ -84,7 +96,7 @@ impl Serving {
             self.run_jobs(jobs);
             let state = &mut *shared.enter();
             shared.read_mailbox(state);
-            self.driver.flush(&mut state.engine, &mut |_, event| state.host.take(event));
+            self.driver.flush(&mut state.engine, &mut taker(&mut self.link, &mut state.host));
             if !state.host.thrown.is_empty() {
                 let unreported = mem::take(&mut state.host.thrown);
                 state.host.discard(unreported);
@@ -147,6 +159,10 @@ impl std::os::fd::AsRawFd for Serving {
     fn as_raw_fd(&self) -> std::os::fd::RawFd {
         self.driver.poller().as_raw_fd()
     }
+}
+
+fn taker(link: &mut Option<ClusterLink>, host: &mut Host) -> impl FnMut(&mut Engine, Event) {
+    |_, event| ClusterLink::filter(link, event).into_iter().for_each(|event| host.take(event))
 }
 
 fn open_driver(engine: &mut Engine) -> io::Result<(Box<dyn Driver + Send>, Option<SocketAddr>)> {

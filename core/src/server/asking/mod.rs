@@ -14,7 +14,6 @@ mod sampling;
 mod seal;
 mod task;
 
-use rand_chacha::rand_core::Rng;
 use rustc_hash::FxHashMap;
 
 use super::limits::{MAX_QUESTIONS, MAX_ROUNDS};
@@ -26,8 +25,8 @@ use crate::{Millis, RpcError, message};
 use question::{Question, bad_question};
 pub(super) use question::{declares, missing};
 
+#[derive(Default)]
 pub(super) struct State {
-    key: seal::Key,
     /// Calls with questions that have not gone out. Those asked together go in one round.
     due: Vec<CallId>,
     /// The call behind each request that a legacy client has yet to answer.
@@ -36,10 +35,6 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(random: &mut impl Rng) -> Self {
-        Self { key: seal::Key::new(random), due: Vec::new(), sent: FxHashMap::default(), parked: 0 }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.sent.is_empty() && self.parked == 0
     }

@@ -32,21 +32,21 @@ impl Asking {
     }
 }
 
-impl Engine {
-    fn interim_result(&mut self, request: &Request, requests: &str, to_seal: &str) -> Reply {
-        let result = Object::default()
-            .with_some("inputRequests", Some(requests).filter(|requests| *requests != "{}"))
-            .with("requestState", json::quote(&self.seal(request, to_seal)));
-        Reply::new(result.members()).of_type(ResultType::InputRequired)
-    }
+fn interim_result(requests: &str, state: &str) -> Reply {
+    let result = Object::default()
+        .with_some("inputRequests", Some(requests).filter(|requests| *requests != "{}"))
+        .with("requestState", json::quote(state));
+    Reply::new(result.members()).of_type(ResultType::InputRequired)
+}
 
+impl Engine {
     /// Everything that the next run needs travels in the state.
     pub(super) fn input_required(&mut self, request: &Request, round: &Asking) -> Reply {
         let requests = round.input_requests();
         let inputs = round.inputs().unwrap_or_default();
         let contents =
             Object::parse(&inputs).unwrap_or_default().with("requests", &*requests).to_json();
-        self.interim_result(request, &requests, &contents)
+        interim_result(&requests, &self.seal(request, None, &contents))
     }
 
     /// Answers the request with the call's questions, and keeps the call for the retry.
@@ -66,7 +66,7 @@ impl Engine {
         asking.handle += 1;
         let (requests, contents) =
             (asking.input_requests(), format!(r#"{{"call":{},"handle":{}}}"#, id.0, asking.handle));
-        let reply = self.interim_result(&request, &requests, &contents);
+        let reply = interim_result(&requests, &self.seal(&request, Some(self.replica), &contents));
         self.answer(route, self.encode(&request, Ok(reply)));
         Ok(())
     }

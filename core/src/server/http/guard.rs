@@ -132,9 +132,10 @@ impl Engine {
         if written.map_or_else(|| is_loopback(name), |written| written.iter().any(is_named)) {
             return Ok(Some(authority));
         }
-        let is_local = request
-            .mount
-            .map_or_else(|| is_loopback(&self.options.host), |mount| mount.is_loopback);
+        let is_local = request.mount.map_or_else(
+            || is_loopback(&self.options.host),
+            |mount| mount.local.is_some_and(|address| address.to_canonical().is_loopback()),
+        );
         if written.is_none() && !is_local {
             return Ok(None);
         }

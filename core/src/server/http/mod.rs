@@ -8,6 +8,7 @@ mod cors;
 mod guard;
 mod mirror;
 mod rate;
+mod relay;
 mod response;
 mod resume;
 mod routes;
@@ -26,7 +27,8 @@ pub(super) use auth::Auth;
 pub use auth::Principal;
 pub(super) use cors::Cors;
 pub(super) use mirror::header_mismatch;
-pub(super) use rate::RateLimit;
+pub(super) use rate::{Caller, RateLimit};
+pub(super) use relay::Relayed;
 use routes::Endpoint;
 
 /// The start of an HTTP request.
@@ -54,8 +56,8 @@ pub struct OwnStream {
 /// What the `host` and `tls` options cannot say about a request that a framework took.
 #[derive(Clone, Copy, Debug)]
 pub struct Mount {
-    /// It came in on a loopback address, so by default its `Host` must name one.
-    pub is_loopback: bool,
+    /// The address that it came in on. If that is loopback, by default its `Host` must be too.
+    pub local: Option<IpAddr>,
     /// The length of the prefix that the app mounted the server at, if that is known. A longer one
     /// would get past the app's own guards on our routes.
     pub prefix_length: Option<usize>,
@@ -71,6 +73,7 @@ pub(super) struct State {
     standing: FxHashSet<IoId>,
     replay: resume::Replay,
     limiter: rate::Limiter,
+    relays: relay::Relays,
     key_fetch: auth::KeyFetch,
     /// The bytes of bodies that are still arriving.
     arriving: usize,
@@ -79,7 +82,10 @@ pub(super) struct State {
 
 impl State {
     pub fn is_empty(&self) -> bool {
-        self.resumed.is_empty() && self.standing.is_empty() && self.arriving == 0
+        self.resumed.is_empty()
+            && self.standing.is_empty()
+            && self.arriving == 0
+            && self.relays.is_empty()
     }
 
     pub fn link_of(&self, io: IoId) -> IoId {
@@ -106,6 +112,7 @@ impl State {
 #[derive(Default)]
 pub(super) struct Exchange {
     phase: Phase,
+    origin: relay::Origin,
     /// The client, as the trusted proxies know it.
     peer: Option<IpAddr>,
     accepts: guard::Accepts,
@@ -128,6 +135,8 @@ enum Phase {
     Waiting,
     /// As `Waiting`, since before the last heartbeat.
     Overdue,
+    /// Another replica decides.
+    PassedOn,
     Streaming,
 }
 

@@ -4,6 +4,7 @@ use http::{HeaderValue, StatusCode, header};
 
 use super::Phase;
 use crate::revision::Feature;
+use crate::server::cluster::Frame;
 use crate::server::limits::AUTH_TIMEOUT;
 use crate::server::link::{Answer, LinkKind};
 use crate::server::session::SessionKind;
@@ -13,7 +14,7 @@ use crate::{Error, Revision, RpcError, json, message, sse};
 
 impl Engine {
     /// Sends an event to the 2024-11-05 stream of one session, or of every one, and gives how many
-    /// it reached.
+    /// it reached. Those of other replicas get it too, and count only if one was named.
     pub fn send_sse_event(
         &mut self,
         session_id: Option<&str>,
@@ -23,6 +24,23 @@ impl Engine {
         if name.is_empty() || name.contains(['\r', '\n']) {
             return Err(Error("an event's name must be one line that is not empty".into()));
         }
+        let owner = session_id.and_then(|token| self.other_owner(token));
+        if owner.is_some() || session_id.is_none() {
+            self.tell(owner, || Frame::SseEvent {
+                session_id: session_id.map(Into::into),
+                name: name.into(),
+                data: data.into(),
+            });
+        }
+        Ok(self.publish_sse_event(session_id, name, data) + usize::from(owner.is_some()))
+    }
+
+    pub(in crate::server) fn publish_sse_event(
+        &mut self,
+        session_id: Option<&str>,
+        name: &str,
+        data: &str,
+    ) -> usize {
         let mut sessions = match session_id {
             Some(token) => self.sessions_by_token.get(token).copied().into_iter().collect(),
             None => sorted(self.sessions.keys()),
@@ -39,7 +57,7 @@ impl Engine {
                 reached += 1;
             }
         }
-        Ok(reached)
+        reached
     }
 
     /// Writes a comment to a response that is streaming. Besides the regular heartbeat, a driver
@@ -93,13 +111,13 @@ impl Engine {
             match exchange.phase {
                 Phase::Waiting => exchange.phase = Phase::Overdue,
                 Phase::Overdue => self.start_events(link),
-                Phase::Arriving(_) | Phase::Streaming => {}
+                Phase::Arriving(_) | Phase::PassedOn | Phase::Streaming => {}
             }
             self.send_heartbeat(link);
         }
     }
 
-    fn send_head(
+    pub(super) fn send_head(
         &mut self,
         link: IoId,
         status: StatusCode,

@@ -1,6 +1,9 @@
 //! What each route does with a request that the guard has let through.
 
-use http::{HeaderMap, Method, StatusCode};
+use std::borrow::Cow;
+
+use http::{HeaderMap, Method, StatusCode, Uri};
+use serde::{Deserialize, Serialize};
 
 use super::guard::only;
 use super::rate::Caller;
@@ -13,7 +16,7 @@ use crate::server::session::{SessionId, SessionKind};
 use crate::server::{Engine, IoId};
 use crate::{Revision, RpcError, headers, json};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 pub(super) enum Endpoint {
     /// Streamable HTTP.
     Mcp,
@@ -100,6 +103,10 @@ impl Engine {
     }
 
     fn post(&mut self, io: IoId, arrival: &Arrival, message: Message) -> Result<(), RpcError> {
+        if let Some(owner) = self.owner_elsewhere(io, arrival, Some(&message)) {
+            self.challenge_for_scopes(io, arrival, &message)?;
+            return self.pass_on(io, owner, arrival);
+        }
         let requests = count_requests(&message);
         if requests > 0 && !self.follows_task(&message) {
             self.spend(io, Caller::of(arrival.principal.as_ref(), self.peer_of(io)), requests)?;
@@ -116,11 +123,10 @@ impl Engine {
         };
         if arrival.endpoint == Endpoint::Mcp {
             sender.headers = Some(head.headers());
-            sender.session = self.session_of_post(arrival, &message)?;
-        } else if let Some((_, token)) =
-            form_urlencoded::parse(head.uri().query().unwrap_or_default().as_bytes())
-                .find(|(name, _)| name == "sessionId")
-        {
+            if needs_session(head.headers(), &message)? {
+                sender.session = Some(self.named_session(arrival)?);
+            }
+        } else if let Some(token) = session_in_query(head.uri()) {
             return self.post_to_sse_session(&token, message, sender);
         }
 
@@ -143,28 +149,6 @@ impl Engine {
     fn follows_task(&self, message: &Message) -> bool {
         let Message::Request { envelope, .. } = message else { return false };
         task_id(envelope).and_then(json::as_str).is_some_and(|id| self.tasks.is_awaited(&id))
-    }
-
-    /// A modern request has no session, whatever it sends, and `initialize` starts a new one.
-    fn session_of_post(
-        &mut self,
-        arrival: &Arrival,
-        message: &Message,
-    ) -> Result<Option<SessionId>, RpcError> {
-        let headers = arrival.request.head.headers();
-        if let Message::Request { envelope, .. } = message {
-            let is_legacy = stated_revision(headers)
-                .is_ok_and(|revision| !revision.is_some_and(Revision::is_modern));
-            if !is_legacy
-                || envelope.method == "initialize"
-                || !headers.contains_key(&headers::SESSION_ID)
-            {
-                return Ok(None);
-            }
-        } else if stated_revision(headers)?.is_some_and(Revision::is_modern) {
-            return Ok(None);
-        }
-        self.named_session(arrival).map(Some)
     }
 
     fn named_session(&mut self, arrival: &Arrival) -> Result<SessionId, RpcError> {
@@ -222,6 +206,9 @@ impl Engine {
     }
 
     fn serve_without_body(&mut self, io: IoId, arrival: &Arrival) -> Result<(), RpcError> {
+        if let Some(owner) = self.owner_elsewhere(io, arrival, None) {
+            return self.pass_on(io, owner, arrival);
+        }
         let head = &arrival.request.head;
         if arrival.endpoint == Endpoint::Mcp
             && (stated_revision(head.headers())?.is_some_and(Revision::is_modern)
@@ -308,11 +295,31 @@ impl Engine {
 
     pub(super) fn report_health(&mut self, io: IoId) {
         let (status, body) = match self.shutdown_deadline {
+            // Not a failure: a balancer that dropped every replica would stop stateless calls too.
+            None if self.check_cluster_link().is_err() => {
+                (StatusCode::OK, r#"{"status":"degraded","cluster":"down"}"#)
+            }
             None => (StatusCode::OK, r#"{"status":"ok"}"#),
             Some(_) => (StatusCode::SERVICE_UNAVAILABLE, r#"{"status":"shutting down"}"#),
         };
         self.respond(io, status, Some(body.into()));
     }
+}
+
+/// A modern request has no session, whatever it sends, and `initialize` starts a new one.
+pub(super) fn needs_session(headers: &HeaderMap, message: &Message) -> Result<bool, RpcError> {
+    let is_legacy = stated_revision(headers).map(|stated| !stated.is_some_and(Revision::is_modern));
+    match message {
+        Message::Request { envelope, .. } => Ok(is_legacy == Ok(true)
+            && envelope.method != "initialize"
+            && headers.contains_key(&headers::SESSION_ID)),
+        _ => is_legacy,
+    }
+}
+
+pub(super) fn session_in_query(target: &Uri) -> Option<Cow<'_, str>> {
+    let mut query = form_urlencoded::parse(target.query()?.as_bytes());
+    query.find(|(name, _)| name == "sessionId").map(|(_, token)| token)
 }
 
 fn stated_revision(headers: &HeaderMap) -> Result<Option<Revision>, RpcError> {

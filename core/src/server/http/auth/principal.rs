@@ -1,12 +1,14 @@
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Millis, json};
 
 /// An authenticated caller. Sessions, sealed state and rate limits belong to its id.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Principal(Arc<Details>);
 
-#[derive(Debug)]
+#[derive(Debug, Deserialize, Serialize)]
 struct Details {
     id: String,
     json: String,
@@ -14,7 +16,7 @@ struct Details {
 }
 
 /// What admitted a principal.
-#[derive(Debug)]
+#[derive(Debug, Deserialize, Serialize)]
 pub(super) enum Grant {
     /// A secret from the options, by its digest. It has every scope.
     Secret([u8; 32]),
