@@ -72,7 +72,7 @@ fn a_client_without_a_token_is_led_to_the_issuer() {
     let refused = pair.response(&[], modern(work(1)));
     assert_eq!(
         refused.header("www-authenticate"),
-        format!(r#"Bearer resource_metadata="{METADATA}""#)
+        format!(r#"Bearer scope="a b", resource_metadata="{METADATA}""#)
     );
     for target in [METADATA, "/.well-known/oauth-protected-resource"] {
         let metadata = pair.fetch("GET", target, &[]).message();
@@ -205,4 +205,28 @@ fn keys_must_come_over_tls() {
     let jwt = json!({ "issuer": "i", "audience": "a", "jwksUri": "http://issuer.example/keys" });
     let refused = Options::parse(&json!({ "auth": { "type": "bearer", "jwt": jwt } }).to_string());
     assert!(refused.err().unwrap().to_string().contains("auth.jwt.jwksUri must be an https URL"));
+}
+
+#[test]
+fn a_challenge_stays_small_enough_for_a_proxy() {
+    let mut pair = server();
+    let scopes: Vec<_> = (0..500).map(|number| format!("scope:{number}")).collect();
+    pair.register(Kind::Tool, json!({ "name": "t", "scopes": scopes }));
+    let challenge = format!(r#"Bearer resource_metadata="{METADATA}""#);
+    assert_eq!(pair.response(&[], ping()).header("www-authenticate"), challenge);
+
+    let mut pair = Pair::new(json!({ "auth": { "type": "bearer", "token": "t" } }));
+    assert_eq!(pair.response(&[], ping()).header("www-authenticate"), r#"Bearer realm="mcp""#);
+}
+
+#[test]
+fn a_key_set_may_fill_a_mebibyte() {
+    for (size, status) in [(1 << 20, 200), ((1 << 20) + 1, 503), (100 << 20, 503)] {
+        let mut pair = server();
+        let token = bearer(1, 1, &claims(&pair, json!({})));
+        let io = pair.open("GET", "/mcp/v1/info", &[("authorization", &token)]);
+        let keys = key_set(&[1]);
+        pair.engine.keys_fetched(KEYS_URL, Ok(&(" ".repeat(size - keys.len()) + &keys)));
+        assert_eq!(pair.wire(io).status, status);
+    }
 }

@@ -1,4 +1,5 @@
-use chainlesschain_mcp_core::Mount;
+use chainlesschain_mcp_core::http::{self, Version};
+use chainlesschain_mcp_core::{HttpRequest, Mount};
 use serde_json::json;
 
 use crate::support::*;
@@ -37,7 +38,7 @@ fn the_endpoint_event_resolves_behind_any_prefix() {
     );
     assert_eq!(pair.fetch("GET", "/api/mcp/v1/sse", &[]).status, 404);
 
-    pair.mount = Some(Mount { is_loopback: true, prefix_length: Some(4), is_secure: false });
+    pair.mount = Some(Mount { local: Some([127, 0, 0, 1].into()), prefix_length: Some(4), is_secure: false });
     assert_eq!(endpoint(&mut pair, "/api/mcp/v1/sse", &[]), "/api/mcp/v1/message");
     assert_eq!(endpoint(&mut pair, "/api/mcp/v1/sse", &prefixed), "/edge/api/mcp/v1/message");
     assert_eq!(endpoint(&mut pair, "/mcp/v1/sse/", &[]), "../message");
@@ -51,8 +52,8 @@ fn the_endpoint_event_resolves_behind_any_prefix() {
 fn a_mounted_server_checks_the_host_on_loopback_and_the_origin_always() {
     let mut pair = Pair::new(json!({}));
     let (host, origin) = (("host", "app.example"), ("origin", "http://app.example"));
-    for (is_loopback, expected) in [(true, [403, 403]), (false, [200, 403])] {
-        pair.mount = Some(Mount { is_loopback, prefix_length: Some(4), is_secure: false });
+    for (local, expected) in [("::ffff:127.0.0.1", [403, 403]), ("10.0.0.1", [200, 403])] {
+        pair.mount = Some(Mount { local: local.parse().ok(), prefix_length: Some(4), is_secure: false });
         assert_eq!(
             [&[host][..], &[host, origin]]
                 .map(|headers| pair.fetch("GET", "/mcp/v1/info", headers).status),
@@ -68,7 +69,7 @@ fn oauth_metadata_names_the_url_that_the_client_used() {
     let mut pair = Pair::new(
         json!({ "auth": { "type": "bearer", "jwt": jwt }, "trustProxy": true, "allowedHosts": ["app.example"] }),
     );
-    pair.mount = Some(Mount { is_loopback: true, prefix_length: Some(4), is_secure: false });
+    pair.mount = Some(Mount { local: Some([127, 0, 0, 1].into()), prefix_length: Some(4), is_secure: false });
     let proxy = [
         ("x-forwarded-proto", "https"),
         ("x-forwarded-host", "app.example"),
@@ -89,4 +90,28 @@ fn oauth_metadata_names_the_url_that_the_client_used() {
             "https://app.example/edge/api/mcp"
         );
     }
+}
+
+#[test]
+fn a_malformed_or_repeated_host_is_refused_whatever_overrides_it() {
+    let options = json!({ "host": "::", "allowUnauthenticated": true, "trustProxy": true });
+    let mut pair = Pair::new(options);
+    let mut status = |target, version, headers: &[(&str, &str)]| {
+        let head = http::Request::get(target).version(version);
+        let head = headers.iter().fold(head, |head, (name, value)| head.header(*name, *value));
+        let request = HttpRequest { head: head.body(()).unwrap(), ..HttpRequest::default() };
+        let io = pair.engine.open_http(request);
+        pair.wire(io).status
+    };
+    let (path, url) = ("/mcp/v1/health", "http://a/mcp/v1/health");
+    for host in ["a_b.example:80", "a:", "[::1]", "[::1]:80"] {
+        assert_eq!(status(path, Version::HTTP_11, &[("host", host)]), 200, "{host}");
+    }
+    for host in ["", "[[localhost", "[::1]]", "[::1]x", "::1", "a:b", "user@a", "a/b", "a\"b"] {
+        assert_eq!(status(url, Version::HTTP_11, &[("host", host)]), 400, "{host}");
+        let forwarded = [("host", "a"), ("x-forwarded-host", host)];
+        assert_eq!(status(path, Version::HTTP_11, &forwarded), 400, "{host}");
+    }
+    assert_eq!(status(url, Version::HTTP_11, &[("host", "a"), ("host", "b")]), 400);
+    assert_eq!([Version::HTTP_11, Version::HTTP_10].map(|it| status(path, it, &[])), [400, 200]);
 }

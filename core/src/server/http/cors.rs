@@ -1,7 +1,7 @@
 //! Which web pages may call the server.
 
 use http::StatusCode;
-use http::header::{self, HeaderMap};
+use http::header::{self, HeaderMap, HeaderName};
 
 use super::guard::{host_name, only};
 use super::routes::Endpoint;
@@ -41,6 +41,16 @@ impl Cors {
             headers: fields.optional("headers")?,
         };
         fields.finish()?;
+        if let Some(origin) = cors.origins.iter().flatten().find(|origin| !is_origin(origin)) {
+            let problem = "which no page would match: write it as https://example.com";
+            return Err(fields.error("origins", format!("has {origin:?}, {problem}")));
+        }
+        for (key, names) in [("methods", Some(&cors.methods)), ("headers", cors.headers.as_ref())] {
+            let is_name = |name: &&String| HeaderName::try_from(*name).is_ok();
+            if let Some(name) = names.into_iter().flatten().find(|name| !is_name(name)) {
+                return Err(fields.error(key, format!("has {name:?}, which is not one name")));
+            }
+        }
         if !cors.methods.iter().any(|method| method == "DELETE") {
             cors.methods.push("DELETE".into());
         }
@@ -60,6 +70,12 @@ impl Cors {
             }
         }
     }
+}
+
+/// Origins are compared whole, so one with a path or a wildcard in it would never match.
+fn is_origin(written: &str) -> bool {
+    let host = written.trim_end_matches('/').split_once("://").map(|(_, host)| host);
+    matches!(written, "*" | "null") || host.is_some_and(|host| !host.contains(['/', '*', ' ']))
 }
 
 fn authority_of(origin: &str) -> Option<&str> {

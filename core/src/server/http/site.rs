@@ -1,12 +1,12 @@
 //! Where a request came from and what it was addressed to, through proxies and mounts.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 use http::header::{self, HeaderMap};
 use http::uri::Authority;
 
 use super::HttpRequest;
-use super::guard::only;
+use super::guard::{host_name, only};
 use super::routes::Endpoint;
 use crate::server::Engine;
 
@@ -55,6 +55,18 @@ fn is_plain_path(path: &str) -> bool {
     path.starts_with('/') && !path.starts_with("//") && path.bytes().all(is_plain)
 }
 
+/// `host[:port]`, which is then safe to repeat in a URL and a quoted header value.
+fn is_authority(text: &str) -> bool {
+    let name = host_name(text);
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~%".contains(&byte);
+    match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((address, port)) => {
+            address == name && !port.contains(']') && address.parse::<Ipv6Addr>().is_ok()
+        }
+        None => !name.is_empty() && name.bytes().all(is_plain) && !text.contains(['[', ']']),
+    }
+}
+
 impl Engine {
     /// Whether a mounted server would serve this path, or the host's app should.
     pub fn serves_path(&self, path: &str, prefix_length: Option<usize>) -> bool {
@@ -76,11 +88,18 @@ impl Engine {
         self.forwarded(request.head.headers(), "x-forwarded-for").and_then(parse).or(request.peer)
     }
 
-    /// The host and port that the client used.
+    /// The host and port that the client used. `None` if `Host` is repeated or malformed, even
+    /// where something else overrides it: a proxy may have gone by another reading.
     pub(super) fn authority<'a>(&self, head: &'a http::Request<()>) -> Option<&'a str> {
-        (self.forwarded(head.headers(), "x-forwarded-host"))
-            .or(head.uri().authority().map(Authority::as_str))
-            .or(only(head.headers(), &header::HOST))
+        let host = match only(head.headers(), &header::HOST) {
+            Some(host) if is_authority(host) => Some(host),
+            _ if head.headers().contains_key(header::HOST) => return None,
+            // HTTP/1.0 needs none. Health checks leave it out, and no browser does.
+            _ => (head.version() == http::Version::HTTP_10).then_some("localhost"),
+        };
+        let overriding = (self.forwarded(head.headers(), "x-forwarded-host"))
+            .or(head.uri().authority().map(Authority::as_str));
+        overriding.map_or(host, |authority| Some(authority).filter(|it| is_authority(it)))
     }
 
     fn forwarded_prefix<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
@@ -97,11 +116,8 @@ impl Engine {
             (None, Some(mount)) => mount.is_secure,
             (None, None) => self.options.tls.is_some(),
         };
-        let authority = self
-            .authority(&request.head)
-            .filter(|authority| authority.parse::<Authority>().is_ok());
-        let (scheme, authority) =
-            (if is_secure { "https" } else { "http" }, authority.unwrap_or("localhost"));
+        let scheme = if is_secure { "https" } else { "http" };
+        let authority = self.authority(&request.head).unwrap_or("localhost");
         format!(
             "{scheme}://{authority}{}{}",
             self.forwarded_prefix(headers).unwrap_or_default(),

@@ -126,13 +126,10 @@ impl Engine {
             Some(Scheme::Basic) => "send an Authorization: Basic header",
             _ => "send an Authorization: Bearer header",
         };
-        let error =
-            reason.map(|reason| [("error", "invalid_token"), ("error_description", reason)]);
         if let Some(LinkKind::Http(Exchange { phase: Phase::Arriving(arrival), .. })) =
             self.links.get(&io).map(|link| &link.kind)
         {
-            let challenge =
-                self.challenge(&arrival.request, error.as_ref().map_or(&[], |error| error));
+            let challenge = self.challenge_to_sign_in(&arrival.request, reason);
             self.add_header(io, header::WWW_AUTHENTICATE, challenge);
         }
         RpcError::refusal(

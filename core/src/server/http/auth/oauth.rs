@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use http::{StatusCode, header};
 use serde_json::json;
 
-use super::schemes::Scheme;
+use super::schemes::{Auth, Scheme};
 use crate::message::Message;
 use crate::server::definition::Definition;
 use crate::server::http::site::METADATA_PATH;
@@ -13,9 +13,34 @@ use crate::server::http::{Arrival, HttpRequest};
 use crate::server::{Engine, IoId, Kind, Principal};
 use crate::{RpcError, json};
 
+/// Proxies fail a response whose head is over 4 KiB. Without it a client reads the metadata.
+const MAX_SCOPE_PARAMETER: usize = 1024;
+
 impl Engine {
+    fn scopes_of_tools(&self) -> BTreeSet<&str> {
+        self.catalog.all(Kind::Tool).flat_map(|tool| &tool.scopes).map(String::as_str).collect()
+    }
+
+    /// The challenge of a 401. Its body is unread, so it asks for the scopes of every tool.
+    pub(super) fn challenge_to_sign_in(
+        &self,
+        request: &HttpRequest,
+        reason: Option<&str>,
+    ) -> String {
+        let mut parameters = Vec::new();
+        if let Some(reason) = reason {
+            parameters.extend([("error", "invalid_token"), ("error_description", reason)]);
+        }
+        let scopes = Vec::from_iter(self.scopes_of_tools()).join(" ");
+        let has_issuer = self.options.auth.as_ref().is_some_and(Auth::has_issuer);
+        if has_issuer && (1..=MAX_SCOPE_PARAMETER).contains(&scopes.len()) {
+            parameters.push(("scope", &scopes));
+        }
+        self.challenge(request, &parameters)
+    }
+
     /// The `WWW-Authenticate` value for a refusal; `parameters` are those of a bearer challenge.
-    pub(super) fn challenge(&self, request: &HttpRequest, parameters: &[(&str, &str)]) -> String {
+    fn challenge(&self, request: &HttpRequest, parameters: &[(&str, &str)]) -> String {
         let Some(auth) = &self.options.auth else { return String::new() };
         match auth.scheme {
             Scheme::ApiKey => "ApiKey".into(),
@@ -31,7 +56,12 @@ impl Engine {
                     .chain(&metadata)
                     .map(|(name, value)| format!(r#" {name}="{value}""#))
                     .collect();
-                format!("Bearer{}", all.join(","))
+                // RFC 6750 wants at least one parameter.
+                if all.is_empty() {
+                    r#"Bearer realm="mcp""#.into()
+                } else {
+                    format!("Bearer{}", all.join(","))
+                }
             }
         }
     }
@@ -43,8 +73,7 @@ impl Engine {
         path: &str,
     ) -> Option<String> {
         let issuer = self.options.auth.as_ref()?.issuer.as_ref()?;
-        let scopes: BTreeSet<_> =
-            self.catalog.all(Kind::Tool).flat_map(|tool| &tool.scopes).collect();
+        let scopes = self.scopes_of_tools();
         let mut metadata = json!({
             "resource": self.base_url(request) + path,
             "resource_name": self.options.info["name"],
