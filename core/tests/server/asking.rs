@@ -245,3 +245,28 @@ fn a_handler_that_always_requires_input_is_stopped() {
     }
     assert_error(&pair.wire(stream).message(), -32603, "over 32 times");
 }
+
+#[test]
+fn a_call_may_have_a_thousand_questions_open() {
+    let mut pair = Pair::new(json!({}));
+    let stream = pair.legacy_stream(LEGACY);
+    pair.send(stream, work(1));
+    let call = pair.call().id;
+    for number in 0..5000 {
+        pair.engine.ask(call, QuestionId(number), r#"{"method":"roots/list"}"#);
+    }
+    let refusals = answers(&mut pair).into_iter().filter_map(Result::err);
+    assert_eq!(refusals.filter(|error| error.message().contains("at most 1000")).count(), 4000);
+    assert_eq!(pair.wire(stream).messages().len(), 1000);
+}
+
+#[test]
+fn a_question_may_be_answered_until_its_last_millisecond() {
+    let mut pair = Pair::new(json!({}));
+    let stream = pair.engine.open_stream();
+    let (_, sent) = ask(&mut pair, stream, modern(work(1)), form());
+    pair.advance(TEN_MINUTES - 1);
+    let key = sent[0]["result"]["inputRequests"].as_object().unwrap().keys().next().unwrap();
+    pair.send(stream, retry(modern(work(2)), &sent[0], json!({ key: accept(1) })));
+    assert!(matches!(answers(&mut pair)[..], [Ok(_)]));
+}

@@ -225,3 +225,15 @@ fn a_key_that_is_withdrawn_while_its_body_arrives_is_refused() {
     pair.engine.set_auth(r#"{"type":"bearer","token":"new"}"#).unwrap();
     assert_eq!(pair.wire(io).status, 401);
 }
+
+#[test]
+fn custom_auth_that_never_decides_is_given_up() {
+    let mut pair = Pair::new(json!({ "auth": { "type": "custom" } }));
+    let io = pair.post(&[], modern(work(1)));
+    pair.advance(29_999);
+    assert_eq!(pair.wire(io).status, 0);
+    pair.advance(1);
+    assert_eq!(pair.wire(io).status, 503);
+    pair.engine.authenticated(io, "true").unwrap();
+    assert!(pair.calls().is_empty() && pair.engine.is_idle());
+}

@@ -176,3 +176,21 @@ fn the_replay_buffer_drops_old_events_before_the_answer() {
     assert_eq!(replayed.event_ids().len(), 32);
     assert!(replayed.text.ends_with("\"result\":{\"content\":[]}}\n\n"));
 }
+
+#[test]
+fn a_session_lasts_an_hour_and_its_events_five_minutes() {
+    let mut pair = Pair::new(json!({}));
+    let session = pair.session(LEGACY, &[]);
+    let in_session = ("mcp-session-id", &*session);
+    let io = pair.post(&[in_session], work(1));
+    let call = pair.call().id;
+    pair.engine.close_stream(call);
+    pair.engine.complete(call, Outcome::Empty);
+    let last = pair.wire(io).event_ids().remove(0);
+    // Events go at a heartbeat.
+    for (wait, status) in [(5 * 60_000 - 1, 200), (30_000, 204), (HOUR - 1, 204), (HOUR, 404)] {
+        pair.advance(wait);
+        let resumed = pair.fetch("GET", "/mcp", &[in_session, ("last-event-id", &last)]);
+        assert_eq!(resumed.status, status, "after {wait} ms more");
+    }
+}

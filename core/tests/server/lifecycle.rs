@@ -92,3 +92,19 @@ fn notifications_for_a_client_that_stopped_reading_are_bounded() {
     assert!(on_stream.text.ends_with("\"result\":{\"content\":[]}}\n") && aborted.is_aborted);
     assert_eq!(pair.cancelled(), [on_http]);
 }
+
+#[test]
+fn so_are_those_for_many_such_clients_together() {
+    let mut pair = Pair::new(json!({}));
+    let megabyte = "x".repeat(1 << 20);
+    let mut written = 0;
+    for _ in 0..100 {
+        let stream = pair.engine.open_stream();
+        pair.send(stream, with_progress(work(1)));
+        let call = pair.call().id;
+        pair.engine.set_writable(stream, false);
+        (1..=4).for_each(|done| pair.engine.progress(call, done.into(), None, Some(&megabyte)));
+        written += pair.wire(stream).text.len();
+    }
+    assert_eq!(written >> 20, 256);
+}

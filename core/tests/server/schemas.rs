@@ -114,3 +114,12 @@ fn large_arguments_have_each_of_their_strings_decoded() {
         json!({ "a": long, "b": [1] }).to_string()
     );
 }
+
+#[test]
+fn violations_are_reported_up_to_a_limit() {
+    for (count, lines) in [(20, 20), (21, 21), (10_000, 21), (500_000, 1)] {
+        let arguments = json!({ "xs": vec![0; count] }).to_string();
+        let told = check(json!({ "xs": { "items": { "type": "string" } } }), &arguments);
+        assert_eq!(told.unwrap_err().matches("\n- ").count(), lines, "of {count}");
+    }
+}
