@@ -10,6 +10,7 @@ const {
   StreamableHTTPClientTransport,
 } = require('@modelcontextprotocol/sdk/client/streamableHttp.js');
 const LANGUAGES = require('../conformance/languages.js');
+const { needs } = require('../support/needs.js');
 const { Issuer } = require('./issuer.js');
 const { WAYS, signIn } = require('./sign-in.js');
 const { nginx, post, until } = require('./support.js');
@@ -46,20 +47,24 @@ for (const {
         return origin;
       };
 
-      test('the official client signs in and calls a scoped tool, directly and through nginx', async (t) => {
-        const issuer = await Issuer.start(t);
-        const origin = await start(t, { auth: issuer.auth, trustProxy: true });
-        for (const resource of [`${origin}/api/mcp`, `${await nginx(t, origin)}/tools/api/mcp`]) {
-          for (const way of Object.values(WAYS)) {
-            const client = await signIn(t, resource, way);
-            assert.equal(
-              (await client.callTool({ name: 'scoped' })).structuredContent.principal,
-              'ann',
-            );
-            assert.equal(issuer.resource, resource);
+      test(
+        'the official client signs in and calls a scoped tool, directly and through nginx',
+        needs('nginx'),
+        async (t) => {
+          const issuer = await Issuer.start(t);
+          const origin = await start(t, { auth: issuer.auth, trustProxy: true });
+          for (const resource of [`${origin}/api/mcp`, `${await nginx(t, origin)}/tools/api/mcp`]) {
+            for (const way of Object.values(WAYS)) {
+              const client = await signIn(t, resource, way);
+              assert.equal(
+                (await client.callTool({ name: 'scoped' })).structuredContent.principal,
+                'ann',
+              );
+              assert.equal(issuer.resource, resource);
+            }
           }
-        }
-      });
+        },
+      );
 
       test('it serves beside the app, checks the origin, and notices a disconnection', async (t) => {
         const origin = await start(t);

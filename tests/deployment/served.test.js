@@ -8,6 +8,7 @@ const { describe, test } = require('node:test');
 const tls = require('node:tls');
 const { Fixture } = require('../conformance/fixture.js');
 const LANGUAGES = require('../conformance/languages.js');
+const { needs } = require('../support/needs.js');
 const { Issuer } = require('./issuer.js');
 const { WAYS, signIn } = require('./sign-in.js');
 const { certificate, nginx, post, until } = require('./support.js');
@@ -60,20 +61,24 @@ for (const language of LANGUAGES) {
       }
     });
 
-    test('the official client signs in and calls a scoped tool, directly and through nginx', async (t) => {
-      const issuer = await Issuer.start(t);
-      const { url } = await start(t, { auth: issuer.auth, trustProxy: true });
-      for (const resource of [url, `${await nginx(t, new URL(url).origin)}/tools/mcp`]) {
-        for (const way of Object.values(WAYS)) {
-          const client = await signIn(t, resource, way);
-          assert.equal(
-            (await client.callTool({ name: 'scoped' })).structuredContent.principal,
-            'ann',
-          );
-          assert.equal(issuer.resource, resource);
+    test(
+      'the official client signs in and calls a scoped tool, directly and through nginx',
+      needs('nginx'),
+      async (t) => {
+        const issuer = await Issuer.start(t);
+        const { url } = await start(t, { auth: issuer.auth, trustProxy: true });
+        for (const resource of [url, `${await nginx(t, new URL(url).origin)}/tools/mcp`]) {
+          for (const way of Object.values(WAYS)) {
+            const client = await signIn(t, resource, way);
+            assert.equal(
+              (await client.callTool({ name: 'scoped' })).structuredContent.principal,
+              'ann',
+            );
+            assert.equal(issuer.resource, resource);
+          }
         }
-      }
-    });
+      },
+    );
 
     test('tokens are checked against keys that rotate, and never without them', async (t) => {
       const issuer = await Issuer.start(t);
@@ -109,7 +114,7 @@ for (const language of LANGUAGES) {
       assert.ok(!fixture.stderr.includes('eyJ'));
     });
 
-    test('a stream stays open and unbuffered behind nginx', async (t) => {
+    test('a stream stays open and unbuffered behind nginx', needs('nginx'), async (t) => {
       const { url } = await start(t, { sse: { heartbeatInterval: 50 } });
       const address = `${await nginx(t, new URL(url).origin)}/tools/mcp/v1/sse`;
       let received = '';
@@ -123,38 +128,42 @@ for (const language of LANGUAGES) {
       );
     });
 
-    test('it speaks TLS 1.2 and 1.3, in large messages too, and nothing older', async (t) => {
-      const { cert, key } = certificate(t);
-      const { url } = await start(t, {
-        tls: { cert: `\uFEFF${cert.replaceAll('\n', '\r\n')}`, key },
-      });
-      const value = 'é'.repeat(2 << 20);
-      const body = JSON.stringify({
-        jsonrpc: '2.0',
-        id: 1,
-        method: 'tools/call',
-        params: { name: 'echo', arguments: { value } },
-      });
-      for (const maxVersion of ['TLSv1.2', 'TLSv1.3']) {
-        const options = {
-          method: 'POST',
-          headers: { 'content-type': 'application/json' },
-          ca: cert,
-          maxVersion,
-          agent: false,
-        };
-        const [response] = await once(
-          https.request(`${url}/v1/message`, options).end(body),
-          'response',
+    test(
+      'it speaks TLS 1.2 and 1.3, in large messages too, and nothing older',
+      needs('openssl'),
+      async (t) => {
+        const { cert, key } = certificate(t);
+        const { url } = await start(t, {
+          tls: { cert: `\uFEFF${cert.replaceAll('\n', '\r\n')}`, key },
+        });
+        const value = 'é'.repeat(2 << 20);
+        const body = JSON.stringify({
+          jsonrpc: '2.0',
+          id: 1,
+          method: 'tools/call',
+          params: { name: 'echo', arguments: { value } },
+        });
+        for (const maxVersion of ['TLSv1.2', 'TLSv1.3']) {
+          const options = {
+            method: 'POST',
+            headers: { 'content-type': 'application/json' },
+            ca: cert,
+            maxVersion,
+            agent: false,
+          };
+          const [response] = await once(
+            https.request(`${url}/v1/message`, options).end(body),
+            'response',
+          );
+          assert.equal(response.socket.getProtocol(), maxVersion);
+          assert.ok(JSON.parse(await text(response)).result.content[0].text === value);
+        }
+        const old = { minVersion: 'TLSv1', maxVersion: 'TLSv1.1', ciphers: 'DEFAULT@SECLEVEL=0' };
+        await assert.rejects(
+          once(tls.connect(new URL(url).port, '127.0.0.1', { ca: cert, ...old }), 'secureConnect'),
+          /alert/,
         );
-        assert.equal(response.socket.getProtocol(), maxVersion);
-        assert.ok(JSON.parse(await text(response)).result.content[0].text === value);
-      }
-      const old = { minVersion: 'TLSv1', maxVersion: 'TLSv1.1', ciphers: 'DEFAULT@SECLEVEL=0' };
-      await assert.rejects(
-        once(tls.connect(new URL(url).port, '127.0.0.1', { ca: cert, ...old }), 'secureConnect'),
-        /alert/,
-      );
-    });
+      },
+    );
   });
 }

@@ -5,6 +5,8 @@ const net = require('node:net');
 const { tmpdir } = require('node:os');
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { examples } = require('../support/manual.js');
+const { locate } = require('../support/needs.js');
 
 function temporaryFolder(t) {
   const folder = mkdtempSync(path.join(tmpdir(), 'mcp-'));
@@ -16,20 +18,28 @@ function temporaryFolder(t) {
 function certificate(t) {
   const cwd = temporaryFolder(t);
   const args =
-    'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert';
+    'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -keyout key -out cert';
   execFileSync('openssl', args.split(' '), { cwd, stdio: 'pipe' });
   const read = (name) => readFileSync(path.join(cwd, name), 'utf8');
   return { cert: read('cert'), key: read('key') };
 }
 
-/** Starts nginx with the `location` block of the deployment page, and gives its origin. */
-async function nginx(t, upstream) {
-  const page = readFileSync(path.join(__dirname, '..', '..', 'docs', 'deployment.md'), 'utf8');
-  const location = page.match(/```nginx\n(.*?)```/s)[1].replace('http://127.0.0.1:3000', upstream);
+async function freePort() {
   const probe = net.createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address();
   await once(probe.close(), 'close');
+  return port;
+}
+
+/** Starts nginx with the manual's blocks, in front of these origins, and gives its own. */
+async function nginx(t, ...upstreams) {
+  const [{ source }] = examples('docs/deployment.md', 'nginx');
+  const location = source.replace('127.0.0.1:3000', 'replicas');
+  const [{ source: example }] = examples('docs/cluster.md', 'nginx');
+  const servers = upstreams.map((origin) => `server ${new URL(origin).host};`);
+  const upstream = example.replace(/server.*;/s, servers.join(' '));
+  const port = await freePort();
 
   const folder = temporaryFolder(t);
   const temporaries = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
@@ -38,11 +48,9 @@ async function nginx(t, upstream) {
   writeFileSync(
     path.join(folder, 'nginx.conf'),
     `daemon off; master_process off; pid nginx.pid; events {}
-    http { access_log off; ${temporaries.join(' ')} server { listen 127.0.0.1:${port}; ${location} } }`,
+    http { access_log off; ${temporaries.join(' ')} ${upstream} server { listen 127.0.0.1:${port}; ${location} } }`,
   );
-  const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-  const child = spawn('nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], {
-    env,
+  const child = spawn(locate('nginx'), ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   t.after(() => child.kill('SIGKILL'));
@@ -80,4 +88,4 @@ function post(url, method, params = {}, { headers, ...init } = {}) {
   });
 }
 
-module.exports = { certificate, nginx, post, until };
+module.exports = { certificate, freePort, nginx, post, temporaryFolder, until };
