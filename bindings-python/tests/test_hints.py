@@ -178,6 +178,21 @@ async def test_a_misspelled_argument_is_named(server):
     assert "'qurey' was unexpected" in failure(await call(server, "search", qurey="a"))
 
 
+async def test_a_misspelled_field_of_a_model_is_named_unless_the_model_allows_it(server):
+    class Strict(BaseModel):
+        street: str = ""
+
+    class Lenient(BaseModel, extra="ignore"):
+        inner: Strict | None = None
+
+    @server.tool
+    def ship(to: Lenient) -> str:
+        return "shipped"
+
+    assert text(await call(server, "ship", to={"other": 1})) == "shipped"
+    assert "/to/inner" in failure(await call(server, "ship", to={"inner": {"stret": "a"}}))
+
+
 async def test_the_schemas_of_a_function(server):
     @dataclass
     class Local:

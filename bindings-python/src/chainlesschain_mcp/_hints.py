@@ -285,7 +285,7 @@ class Reader:
         except ImportError as cause:
             raise TypeError(f"the type hint {hint!r} needs pydantic 2: install it") from cause
         prefix = self._new_prefix()
-        schema, load = adapt(hint, self._use == "output", prefix)
+        schema, load = adapt(hint, self._use, prefix)
         self._definitions |= {prefix + key: value for key, value in schema.pop("$defs", {}).items()}
         return Hint(schema, load, is_plain=False)
 

@@ -5,19 +5,32 @@ import math
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core.core_schema import ModelSchema
 
 from ._errors import Invalid
+from ._hints import Use
 from ._loaders import Load
 from ._native import dumps
 from ._types import JsonObject
 
 
-def adapt(hint: Any, is_output: bool, prefix: str) -> tuple[JsonObject, Load]:
+class _Generator(GenerateJsonSchema):
+    def model_schema(self, schema: ModelSchema) -> JsonObject:
+        """Leaves open a model whose author wrote `extra="ignore"`, which is also the default."""
+        members = super().model_schema(schema)
+        if self.mode == "validation" and schema["cls"].model_config.get("extra") == "ignore":
+            members["additionalProperties"] = True
+        return members
+
+
+def adapt(hint: Any, use: Use, prefix: str) -> tuple[JsonObject, Load]:
     """The references in the schema have `prefix` before their names."""
     try:
         adapter = TypeAdapter(hint)
         schema = adapter.json_schema(
-            mode="serialization" if is_output else "validation",
+            mode="serialization" if use == "output" else "validation",
+            schema_generator=_Generator,
             ref_template=f"#/$defs/{prefix}{{model}}",
         )
     except PydanticUserError as cause:
@@ -35,8 +48,10 @@ def adapt(hint: Any, is_output: bool, prefix: str) -> tuple[JsonObject, Load]:
             raise Invalid(*issues) from cause
 
     def adjust(members: JsonObject) -> JsonObject:
-        # A subclass's own fields, such as a password's hash, are not the client's to see.
-        if is_output and members.get("type") == "object" and "properties" in members:
+        # A misspelled field must not be dropped in silence, and a subclass's own fields, such as a
+        # password's hash, are not the client's to see.
+        is_record = members.get("type") == "object" and "properties" in members
+        if is_record and use in ("input", "output"):
             members.setdefault("additionalProperties", False)
         return _without_infinities(members)
 
