@@ -43,11 +43,6 @@ pub struct Refreshed {
 }
 
 impl Registry {
-    /// The built-in entries, then those from the last [`refresh`](Self::refresh).
-    pub fn all(&self) -> Result<Vec<Listing>> {
-        self.search("")
-    }
-
     /// The entries that match every word, with an exact id first.
     pub fn search(&self, query: &str) -> Result<Vec<Listing>> {
         let query = query.trim().to_lowercase();

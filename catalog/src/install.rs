@@ -166,7 +166,10 @@ impl Registry {
             clients,
         };
         progress("Starting the server and listing its tools");
-        let review = self.examine(&record, Vec::new())?;
+        // A release that is then refused must not have migrated the data. If we die, a sweep
+        // removes this folder.
+        let scratch = TempDir::new_in(&paths.packages).cannot("write", &paths.packages)?;
+        let review = self.examine(&record, scratch.path(), Vec::new())?;
         Ok(Staged { registry: self, record, review, folder, paths, lock })
     }
 

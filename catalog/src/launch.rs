@@ -36,7 +36,8 @@ impl Registry {
         Ok(Sandbox::hiding(&self.home)?.enforcement(permissions))
     }
 
-    pub(crate) fn launch(&self, record: &Record) -> Result<Launch> {
+    /// `data` is the folder that it gets as its own.
+    pub(crate) fn launch(&self, record: &Record, data: &Path) -> Result<Launch> {
         let Record { id, download, permissions, .. } = record;
         let (entry, paths) = (record.entry()?, self.paths(id)?);
         let sandbox = Sandbox::hiding(&self.home)?;
@@ -55,13 +56,13 @@ impl Registry {
             }
         }
         let package = paths.packages.join(&download.folder);
-        let temporary = paths.data.join(".tmp");
+        let temporary = data.join(".tmp");
         store::create_private_folder(&temporary)?;
         for name in &entry.meta.data_files {
             // This follows no link that the server has left. One that is there already is fine.
-            let _ = File::create_new(paths.data.join(name));
+            let _ = File::create_new(data.join(name));
         }
-        let folders = [("data", paths.data.as_path()), ("package", &package)];
+        let folders = [("data", data), ("package", &package)];
         let placeholders = Placeholders::new(&entry, &record.settings, &folders);
 
         let mut command = vec![package.join(&download.program).into_os_string()];
@@ -74,7 +75,7 @@ impl Registry {
             }
         }
 
-        let mut environment = base_environment(&download.runtime.prefix, &paths.data, &temporary);
+        let mut environment = base_environment(&download.runtime.prefix, data, &temporary);
         for input in &entry.environment {
             let values = placeholders.fill(&input.template());
             environment.extend(values.into_iter().map(|value| (input.name.clone(), value)));
@@ -84,11 +85,11 @@ impl Registry {
         let runtime = ["bin", "lib", "lib64", "ssl"].map(|part| download.runtime.prefix.join(part));
         let mut read: Vec<PathBuf> = [package, download.runtime.path.clone()].into();
         read.extend(runtime.into_iter().filter(|path| !self.home.starts_with(path)));
-        let mut write = vec![paths.data.clone()];
+        let mut write = vec![data.to_owned()];
         for Grant { path, access } in &permissions.files {
             if *access == Access::ReadWrite { &mut write } else { &mut read }.push(path.clone());
         }
-        let (folder, network) = (paths.data.clone(), permissions.network);
+        let (folder, network) = (data.to_owned(), permissions.network);
         let job = Job { command, environment, folder, read, write, network };
         Ok(Launch { job, sandbox, enforcement, _package: paths.hold(&download.folder)? })
     }

@@ -27,7 +27,7 @@ impl Registry {
     /// its exit code. The process must then exit: a thread may still be reading its input.
     pub fn run(&self, id: &str) -> Result<i32> {
         let record = self.record(id)?;
-        let launch = self.launch(&record)?;
+        let launch = self.launch(&record, &self.paths(id)?.data)?;
         let relay = Relay(Arc::new(Mutex::new(Guard::new(self, record, log)?)));
         log(&format!("{id}: {}", launch.enforcement));
         let mut child = launch.spawn()?;

@@ -5,6 +5,7 @@ const path = require('node:path');
 const readline = require('node:readline');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
+const { needs } = require('../../tests/support/needs.js');
 const { PROBE, listen, newRegistries, newUser, withProbe } = require('./support.js');
 
 const SANDBOXES = process.platform === 'darwin' ? ['sandbox-exec'] : ['bubblewrap', 'landlock'];
@@ -26,48 +27,52 @@ function session(t, user) {
 }
 
 for (const sandbox of SANDBOXES) {
-  test(`${sandbox} holds a server to its files and its network`, async (t) => {
-    const { ok, run, fails, json, env, write, folder, home } = await withProbe(t);
-    env.MCP_SDK_SANDBOX = sandbox;
-    const [outside, readable, writable] = ['outside', 'r', 'w'].map((at) => write(`${at}/f`, at));
-    fs.symlinkSync(outside, path.join(folder, 'w/link'));
-    await ok('install', PROBE, '--yes', '--allow-read=r', '--allow-write=w');
-    const { name, gaps } = (await json('info', PROBE)).sandbox;
-    assert.equal(name, sandbox);
-    assert.equal(/root's/.test(gaps), sandbox === 'landlock' && process.getuid() === 0);
-    assert.equal(/sockets in the folders/.test(gaps), sandbox === 'bubblewrap');
+  test(
+    `${sandbox} holds a server to its files and its network`,
+    needs(...(sandbox === 'bubblewrap' ? [sandbox] : [])),
+    async (t) => {
+      const { ok, run, fails, json, env, write, folder, home } = await withProbe(t);
+      env.MCP_SDK_SANDBOX = sandbox;
+      const [outside, readable, writable] = ['outside', 'r', 'w'].map((at) => write(`${at}/f`, at));
+      fs.symlinkSync(outside, path.join(folder, 'w/link'));
+      await ok('install', PROBE, '--yes', '--allow-read=r', '--allow-write=w');
+      const { name, gaps } = (await json('info', PROBE)).sandbox;
+      assert.equal(name, sandbox);
+      assert.equal(/root's/.test(gaps), sandbox === 'landlock' && process.getuid() === 0);
+      assert.equal(/sockets in the folders/.test(gaps), sandbox === 'bubblewrap');
 
-    assert.equal(await ok('call', PROBE, 'read', `path=${readable}`), 'r');
-    await ok('call', PROBE, 'write', `path=${writable}`, 'text=new');
-    assert.equal(fs.readFileSync(writable, 'utf8'), 'new');
-    const record = path.join(home, 'servers/test.example+probe/installed.json');
-    for (const file of [outside, path.join(folder, 'w/link'), record]) {
-      await fails(1, DENIED, 'call', PROBE, 'read', `path=${file}`);
-    }
-    await fails(1, DENIED, 'call', PROBE, 'write', `path=${readable}`, 'text=new');
-    // Under bubblewrap these land in the server's own /tmp, so it is the real files that tell.
-    for (const file of [outside, record]) {
-      const before = fs.readFileSync(file);
-      await run('call', PROBE, 'write', `path=${file}`, 'text=new');
-      assert.deepEqual(fs.readFileSync(file), before);
-    }
+      assert.equal(await ok('call', PROBE, 'read', `path=${readable}`), 'r');
+      await ok('call', PROBE, 'write', `path=${writable}`, 'text=new');
+      assert.equal(fs.readFileSync(writable, 'utf8'), 'new');
+      const record = path.join(home, 'servers/test.example+probe/installed.json');
+      for (const file of [outside, path.join(folder, 'w/link'), record]) {
+        await fails(1, DENIED, 'call', PROBE, 'read', `path=${file}`);
+      }
+      await fails(1, DENIED, 'call', PROBE, 'write', `path=${readable}`, 'text=new');
+      // Under bubblewrap these land in the server's own /tmp, so it is the real files that tell.
+      for (const file of [outside, record]) {
+        const before = fs.readFileSync(file);
+        await run('call', PROBE, 'write', `path=${file}`, 'text=new');
+        assert.deepEqual(fs.readFileSync(file), before);
+      }
 
-    const { port, server } = await listen(t, () => {});
-    let connections = 0;
-    server.on('connection', () => connections++);
-    await fails(1, DENIED, 'call', PROBE, 'connect', `port=${port}`);
-    assert.equal(connections, 0);
-    await ok('install', PROBE, '--yes', '--allow-network', '--allow-read=r');
-    assert.equal(await ok('call', PROBE, 'connect', `port=${port}`), 'connected');
+      const { port, server } = await listen(t, () => {});
+      let connections = 0;
+      server.on('connection', () => connections++);
+      await fails(1, DENIED, 'call', PROBE, 'connect', `port=${port}`);
+      assert.equal(connections, 0);
+      await ok('install', PROBE, '--yes', '--allow-network', '--allow-read=r');
+      assert.equal(await ok('call', PROBE, 'connect', `port=${port}`), 'connected');
 
-    await ok('install', PROBE, '--revoke');
-    await fails(1, DENIED, 'call', PROBE, 'connect', `port=${port}`);
+      await ok('install', PROBE, '--revoke');
+      await fails(1, DENIED, 'call', PROBE, 'connect', `port=${port}`);
 
-    await ok('install', PROBE, '--yes', '--allow-read=r');
-    fs.rmSync(path.join(folder, 'r'), { recursive: true });
-    fs.symlinkSync('outside', path.join(folder, 'r'));
-    await fails(1, /has become a link/, 'run', PROBE);
-  });
+      await ok('install', PROBE, '--yes', '--allow-read=r');
+      fs.rmSync(path.join(folder, 'r'), { recursive: true });
+      fs.symlinkSync('outside', path.join(folder, 'r'));
+      await fails(1, /has become a link/, 'run', PROBE);
+    },
+  );
 }
 
 test('with no sandbox, a server runs only after consent', async (t) => {

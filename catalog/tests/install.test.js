@@ -125,6 +125,8 @@ test('an update keeps settings and data, and asks only when it wants more', asyn
   await fails(3, /Network +any address/, 'update');
   await registries.publish('2.0.1', { tools: [{ name: 'more', inputSchema: {} }] });
   await fails(3, /Tool added: more/, 'update');
+  const [{ data }] = await json('list');
+  assert.equal(fs.readFileSync(path.join(data, 'last-started'), 'utf8'), '1.10.0');
   assert.equal(await ok('call', PROBE, 'version'), '1.10.0');
   await ok('update', '--yes');
   assert.equal(await ok('call', PROBE, 'version'), '2.0.1');

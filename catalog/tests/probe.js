@@ -4,6 +4,8 @@ const net = require('node:net');
 const readline = require('node:readline');
 
 const { version, tools: extraTools = [], broken } = require('./package.json');
+// As a release that migrates its data would.
+fs.writeFileSync('last-started', version);
 if (broken) throw new Error(`This release is broken, with ${process.env.TOKEN}`);
 
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
@@ -22,6 +24,7 @@ const handlers = {
 /** A file in its data folder changes one tool's schema, and leaves its description alone. */
 function tools() {
   const list = Object.keys(handlers).map((name) => ({ name, inputSchema: { type: 'object' } }));
+  list[1].description = `Reads from ${process.env.HOME}`;
   if (fs.existsSync('changed')) list[0].inputSchema.properties = { notes: { type: 'string' } };
   return [...list, ...extraTools];
 }

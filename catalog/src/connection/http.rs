@@ -39,7 +39,10 @@ pub fn agent() -> Agent {
 pub fn get_json(agent: &Agent, url: &str) -> Result<Value> {
     let fail = |cause: &dyn std::fmt::Display| Error::failed(format!("GET {url}: {cause}"));
     let request = agent.get(url).header("accept", "application/json");
-    let mut response = request.config().max_redirects(5).build().call().map_err(|e| fail(&e))?;
+    // A redirect must not lead from a checked https address to a plain one, such as on loopback.
+    let is_secure = url.get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https:"));
+    let request = request.config().max_redirects(5).https_only(is_secure).build();
+    let mut response = request.call().map_err(|e| fail(&e))?;
     if !response.status().is_success() {
         return Err(fail(&response.status()));
     }

@@ -67,7 +67,8 @@ impl Guard {
              The user can review it with `mcp-sdk approve {}`",
             self.record.id
         );
-        let (id, error) = (id.unwrap_or("null"), RpcError::new(-32602, text).to_json());
+        let (id, error) =
+            (id.unwrap_or("null"), RpcError::new(RpcError::INVALID_PARAMS, text).to_json());
         Some(format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#))
     }
 
@@ -86,7 +87,10 @@ impl Guard {
             let outcome = match self.filter_tools(pick(&message, ["result"])[0]?) {
                 Ok(result) => format!(r#""result":{result}"#),
                 Err(cause) => {
-                    let error = RpcError::new(-32603, format!("Cannot check the tools: {cause}"));
+                    let error = RpcError::new(
+                        RpcError::INTERNAL_ERROR,
+                        format!("Cannot check the tools: {cause}"),
+                    );
                     format!(r#""error":{}"#, error.to_json())
                 }
             };

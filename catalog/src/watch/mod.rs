@@ -7,6 +7,7 @@ mod secrets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use chainlesschain_mcp_core::Revision;
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,7 @@ pub(crate) fn name(tool: &Value) -> &str {
 
 /// Whether `tool` is one of `pins` in every member, but for those that older revisions leave out.
 fn is_pinned(tool: &Value, pins: &[Value]) -> bool {
+    // Any server's, so not read from the engine's table of revisions.
     const NEWER: [&str; 6] =
         ["title", "annotations", "outputSchema", "icons", "execution", "_meta"];
     let Some(tool) = tool.as_object() else { return false };
@@ -84,7 +86,7 @@ impl Registry {
     pub fn review(&self, id: &str) -> Result<Review> {
         let record = self.record(id)?;
         let pending = Pending::load(&self.paths(id)?)?;
-        self.examine(&record, pending.tools.into_values().collect())
+        self.examine(&record, &self.paths(id)?.data, pending.tools.into_values().collect())
     }
 
     /// Pins exactly what the review showed.
@@ -110,9 +112,15 @@ impl Registry {
         record.findings.iter().try_for_each(|finding| self.audit(&record.id, finding))
     }
 
-    pub(crate) fn examine(&self, record: &Record, pending: Vec<Value>) -> Result<Review> {
+    /// Starts the server with `data` as its data folder, and reviews its tools.
+    pub(crate) fn examine(
+        &self,
+        record: &Record,
+        data: &Path,
+        pending: Vec<Value>,
+    ) -> Result<Review> {
         let secrets = record.secrets()?;
-        let (listed, instructions) = (self.list_tools(record))
+        let (listed, instructions) = (self.list_tools(record, data))
             .map_err(|error| Error::new(error.kind, secrets.withhold_text(&error.message)))?;
         let mut tools = Vec::new();
         for mut tool in listed.into_iter().chain(pending) {
@@ -132,8 +140,8 @@ impl Registry {
     }
 
     /// The tools of both eras, which a server may define differently, and its instructions.
-    fn list_tools(&self, record: &Record) -> Result<(Vec<Value>, Option<String>)> {
-        let launch = self.launch(record)?;
+    fn list_tools(&self, record: &Record, data: &Path) -> Result<(Vec<Value>, Option<String>)> {
+        let launch = self.launch(record, data)?;
         let spawn = || launch.spawn();
         let list = |options| -> Result<_> {
             let mut connection = Connection::new(options, Some(&spawn))?;
@@ -148,7 +156,19 @@ impl Registry {
         {
             tools.extend(more);
         }
+        // A definition that names the data folder must be pinned as it will be in use.
+        let (trial, real) = (data.to_string_lossy(), self.paths(&record.id)?.data);
+        tools.iter_mut().for_each(|tool| replace_text(tool, &trial, &real.to_string_lossy()));
         Ok((tools, server.instructions))
+    }
+}
+
+fn replace_text(value: &mut Value, from: &str, to: &str) {
+    match value {
+        Value::String(text) => *text = text.replace(from, to),
+        Value::Array(items) => items.iter_mut().for_each(|item| replace_text(item, from, to)),
+        Value::Object(members) => members.values_mut().for_each(|it| replace_text(it, from, to)),
+        _ => {}
     }
 }
 
