@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use chainlesschain_mcp_catalog::{
-    Access, Allow, Enforcement, Error, Finding, Installed, Permissions, Plan, Request, Result,
-    Review,
-};
+use chainlesschain_mcp_catalog::{Allow, Error, Installed, Plan, Request, Result, Review};
 use serde_json::{Value, json};
 
 use crate::arguments::Install;
-use crate::terminal::{note, section, table};
+use crate::layout::{findings, permissions, section};
+use crate::terminal::note;
 use crate::{App, SUCCESS, exit_code};
 
 impl App {
@@ -140,26 +138,4 @@ fn show_review(review: &Review, with_changes: bool) {
     if !review.findings.is_empty() {
         note(&section("Findings", &findings(&review.findings)));
     }
-}
-
-pub fn findings(findings: &[Finding]) -> String {
-    let row = |each: &Finding| {
-        [each.kind.clone(), each.tool.clone().unwrap_or_default(), each.detail.clone()]
-    };
-    table([""; 3], findings.iter().map(row))
-}
-
-pub fn permissions(permissions: &Permissions, sandbox: &Enforcement) -> String {
-    let mut rows = vec![("Read and write", "its own data folder".to_string())];
-    rows.extend(permissions.files.iter().map(|grant| {
-        let access = if grant.access == Access::ReadWrite { "Read and write" } else { "Read" };
-        (access, grant.path.display().to_string())
-    }));
-    let network = if permissions.network { "any address, this machine's included" } else { "none" };
-    rows.push(("Network", network.into()));
-    if !permissions.environment.is_empty() {
-        rows.push(("Environment", permissions.environment.join(", ")));
-    }
-    rows.push(("Sandbox", sandbox.to_string()));
-    table([""; 2], rows.into_iter().map(|(label, text)| [label.into(), text]))
 }

@@ -5,9 +5,11 @@
 mod arguments;
 mod doctor;
 mod install;
+mod layout;
 mod manage;
 mod studio;
 mod talk;
+mod target;
 mod terminal;
 
 use arguments::{Arguments, Command};

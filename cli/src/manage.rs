@@ -4,8 +4,8 @@ use chainlesschain_mcp_catalog::text::one_line;
 use chainlesschain_mcp_catalog::{AuditEntry, Installed, Listing, Result, Setting, Update};
 use serde_json::{Value, json};
 
-use crate::install::{findings, permissions};
-use crate::terminal::{note, section, table};
+use crate::layout::{findings, permissions, section, table};
+use crate::terminal::note;
 use crate::{App, FAILURE, SUCCESS};
 
 impl App {

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use chainlesschain_mcp_catalog::text::{one_line, printable};
 use chainlesschain_mcp_catalog::{Error, ErrorKind, Result, Setting};
-use comfy_table::{ContentArrangement, Table, presets};
 use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -86,27 +85,4 @@ fn ask(question: &str, is_secret: bool) -> Result<String> {
         false => io::stdin().lines().next().unwrap_or(Ok(String::new())),
     };
     Ok(answer.map_err(Error::failed)?.trim().into())
-}
-
-/// Aligned columns that wrap to the terminal. With empty titles there is no header.
-pub fn table<const N: usize>(
-    titles: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    if titles != [""; N] {
-        table.set_header(titles);
-    }
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| one_line(&cell))));
-    if let Some((_, columns)) = Term::stdout().size_checked() {
-        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(columns);
-    }
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt()
-}
-
-/// A heading with its body indented below it.
-pub fn section(title: &str, body: &str) -> String {
-    body.lines().fold(one_line(title), |text, line| format!("{text}\n  {line}"))
 }

@@ -10,9 +10,8 @@ use chainlesschain_mcp_core::Revision;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::install::findings;
-use crate::talk::Target;
-use crate::terminal::{section, table};
+use crate::layout::{findings, section, table};
+use crate::target::Target;
 use crate::{App, FAILURE, SUCCESS};
 
 #[derive(Serialize)]
