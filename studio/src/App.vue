@@ -57,17 +57,16 @@ const overrides = computed(() => {
           :key="name"
           :href="`#${name}`"
           :aria-current="page === name ? 'page' : undefined"
-          >{{
-            t.pages[name]
-          }}</a
         >
+          {{ t.pages[name] }}
+        </a>
       </nav>
-      <NButton quaternary size="small" @click="isChinese = !isChinese">{{
-        isChinese ? 'English' : '中文'
-      }}</NButton>
-      <NButton quaternary size="small" @click="isDark = !isDark">{{
-        isDark ? t.light : t.dark
-      }}</NButton>
+      <NButton quaternary size="small" @click="isChinese = !isChinese">
+        {{ isChinese ? 'English' : '中文' }}
+      </NButton>
+      <NButton quaternary size="small" @click="isDark = !isDark">
+        {{ isDark ? t.light : t.dark }}
+      </NButton>
     </header>
     <main class="stack">
       <ErrorNote :error="store.loading.error">

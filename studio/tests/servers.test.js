@@ -1,12 +1,12 @@
 // The marketplace and the manager, in a browser.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import {
   click,
   fill,
-  launchBrowser,
+  IN_BROWSER,
   newUser,
   officialClient,
   openPage,
@@ -16,12 +16,9 @@ import {
   withProbe,
 } from './support.js';
 
-const browser = await launchBrowser();
-after(() => browser.close());
-
-test('Memory is found, installed, called, set up and uninstalled', async (t) => {
+test('Memory is found, installed, called, set up and uninstalled', IN_BROWSER, async (t) => {
   const user = newUser(t);
-  const page = await openPage(t, browser, (await startStudio(t, user)).url);
+  const page = await openPage(t, (await startStudio(t, user)).url);
   const [cards, dialog] = [page.getByRole('article'), page.getByRole('dialog')];
   await cards.first().waitFor();
   assert.equal(await cards.count(), 8);
@@ -83,58 +80,70 @@ test('Memory is found, installed, called, set up and uninstalled', async (t) => 
   assert.deepEqual([await user.json('list'), servers()], [[], {}]);
 });
 
-test('secrets are masked, and changed tools and updates wait for approval', async (t) => {
-  const user = await withProbe(t, '--set', 'TOKEN=first-secret');
-  const page = await openPage(t, browser, (await startStudio(t, user)).url);
-  const dialog = page.getByRole('dialog');
-  await click(page, 'Installed servers', 'link');
-  await click(page, 'Settings');
-  const token = dialog.getByLabel('TOKEN');
-  assert.deepEqual([await token.getAttribute('type'), await token.inputValue()], ['password', '']);
-  await token.fill('second-secret');
-  await click(dialog, 'Allow and save');
-  await dialog.waitFor({ state: 'detached' });
-  const record = path.join(user.home, 'servers', PROBE.replace('/', '+'), 'installed.json');
-  assert.deepEqual(JSON.parse(readFileSync(record)).settings, { TOKEN: ['second-secret'] });
+test(
+  'secrets are masked, and changed tools and updates wait for approval',
+  IN_BROWSER,
+  async (t) => {
+    const user = await withProbe(t, '--set', 'TOKEN=first-secret');
+    const page = await openPage(t, (await startStudio(t, user)).url);
+    const dialog = page.getByRole('dialog');
+    await click(page, 'Installed servers', 'link');
+    await click(page, 'Settings');
+    const token = dialog.getByLabel('TOKEN');
+    assert.deepEqual(
+      [await token.getAttribute('type'), await token.inputValue()],
+      ['password', ''],
+    );
+    await token.fill('second-secret');
+    await click(dialog, 'Allow and save');
+    await dialog.waitFor({ state: 'detached' });
+    const record = path.join(user.home, 'servers', PROBE.replace('/', '+'), 'installed.json');
+    assert.deepEqual(JSON.parse(readFileSync(record)).settings, { TOKEN: ['second-secret'] });
 
-  writeFileSync(path.join((await user.json('list'))[0].data, 'changed'), '');
-  await click(page, 'Start');
-  await click(page, 'environment');
-  await click(page, 'Call');
-  await see(page, '"TOKEN":"[withheld]"');
-  await click(page, 'Security', 'tab');
-  await see(page, 'Blocked until you approve them: version');
-  await click(page, 'Review its tools');
-  await see(page, '"notes"');
-  await click(page, 'Approve these tools');
-  await see(page, 'Nothing suspicious');
+    const [{ data }] = await user.json('list');
+    user.write(path.join(path.relative(user.folder, data), 'changed'), '');
+    await click(page, 'Start');
+    await click(page, 'environment');
+    await click(page, 'Call');
+    await see(page, '"TOKEN":"[withheld]"');
+    await click(page, 'Security', 'tab');
+    await see(page, 'Blocked until you approve them: version');
+    await click(page, 'Review its tools');
+    await see(page, '"notes"');
+    await click(page, 'Approve these tools');
+    await see(page, 'Nothing suspicious');
 
-  const added = { name: 'extra', description: 'a\u200bb', inputSchema: { type: 'object' } };
-  await user.registries.publish('1.1.0', { tools: [added] });
-  await click(page, 'Check for updates');
-  await click(page, 'Update to 1.1.0');
-  await click(dialog, 'Allow and update');
-  await see(dialog, 'Invisible character');
-  assert.equal((await user.json('list'))[0].version, '1.0.0');
-  await click(dialog, 'Approve these tools');
-  await dialog.waitFor({ state: 'detached' });
-  assert.equal((await user.json('list'))[0].version, '1.1.0');
-  assert.deepEqual(JSON.parse(readFileSync(record)).settings, { TOKEN: ['second-secret'] });
-});
+    const added = { name: 'extra', description: 'a\u200bb', inputSchema: { type: 'object' } };
+    await user.registries.publish('1.1.0', { tools: [added] });
+    await click(page, 'Check for updates');
+    await click(page, 'Update to 1.1.0');
+    await click(dialog, 'Allow and update');
+    await see(dialog, 'Invisible character');
+    assert.equal((await user.json('list'))[0].version, '1.0.0');
+    await click(dialog, 'Approve these tools');
+    await dialog.waitFor({ state: 'detached' });
+    assert.equal((await user.json('list'))[0].version, '1.1.0');
+    assert.deepEqual(JSON.parse(readFileSync(record)).settings, { TOKEN: ['second-secret'] });
+  },
+);
 
-test('the language and theme follow the system, and a missing token is explained', async (t) => {
-  const { url } = await startStudio(t, newUser(t));
-  const page = await openPage(t, browser, new URL(url).origin, {
-    locale: 'zh-CN',
-    colorScheme: 'dark',
-  });
-  await see(page, '含令牌');
-  await page.goto(url);
-  await see(page, '知识图谱');
-  assert.equal(await page.locator('html').getAttribute('class'), 'dark');
-  await click(page, 'English');
-  await click(page, 'Light');
-  await page.reload();
-  await see(page, 'Keep a knowledge graph');
-  assert.equal(await page.locator('html.dark').count(), 0);
-});
+test(
+  'the language and theme follow the system, and a missing token is explained',
+  IN_BROWSER,
+  async (t) => {
+    const { url } = await startStudio(t, newUser(t));
+    const page = await openPage(t, new URL(url).origin, {
+      locale: 'zh-CN',
+      colorScheme: 'dark',
+    });
+    await see(page, '含令牌');
+    await page.goto(url);
+    await see(page, '知识图谱');
+    assert.equal(await page.locator('html').getAttribute('class'), 'dark');
+    await click(page, 'English');
+    await click(page, 'Light');
+    await page.reload();
+    await see(page, 'Keep a knowledge graph');
+    assert.equal(await page.locator('html.dark').count(), 0);
+  },
+);

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { after } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { chromium } from 'playwright-core';
+import { locate, needs } from '../../tests/support/needs.js';
 
 export { BIN, newUser, PROBE, ROOT, withProbe } from '../../catalog/tests/support.js';
 
@@ -37,18 +37,15 @@ export async function startServing(t, user, args, stream = 'stdout') {
 
 export const startStudio = (t, user) => startServing(t, user, ['studio', '--no-open']);
 
-export function launchBrowser() {
-  const candidates = process.env.PATH.split(path.delimiter).map((each) =>
-    path.join(each, 'chromium'),
-  );
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  assert.ok(executablePath, 'Install chromium, or name a browser in CHROMIUM');
-  return chromium.launch({ executablePath, args: FLAGS });
-}
+export const IN_BROWSER = needs('chromium');
+
+let launched;
+after(async () => (await launched)?.close());
 
 /** The test fails on any uncaught error in the page, and on any request to another origin. */
-export async function openPage(t, browser, url, options) {
-  const page = await browser.newPage({
+export async function openPage(t, url, options) {
+  launched ??= chromium.launch({ executablePath: locate('chromium'), args: FLAGS });
+  const page = await (await launched).newPage({
     viewport: { width: 1360, height: 860 },
     locale: 'en-US',
     ...options,

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { addon } from '../native.js';
+import { loadAddon } from '../addon.js';
 import { createHost, PAGES } from './host.js';
 
 export interface StudioArguments {
@@ -13,7 +13,7 @@ export interface StudioArguments {
   open: boolean;
 }
 
-const native = addon as unknown as {
+const native = loadAddon() as {
   /** Gives the address, with its token. */
   serveStudio(
     pages: string,

@@ -82,7 +82,7 @@ function endDrag(): void {
         @dragend="endDrag"
         @click="add(kind)"
       >
-        ＋ {{ t.kinds[kind] }}
+        {{ `＋ ${t.kinds[kind]}` }}
       </button>
     </div>
     <ol
@@ -111,17 +111,18 @@ function endDrag(): void {
             :aria-expanded="opened === item"
             @click="opened = opened === item ? undefined : item"
           >
-            <small>{{ t.kinds[item.kind] }}</small> <strong>{{ item.name }}</strong>
+            <small>{{ `${t.kinds[item.kind]} ` }}</small>
+            <strong>{{ item.name }}</strong>
           </button>
-          <NButton quaternary size="tiny" :aria-label="t.moveUp" @click="move(index, index - 1)"
-            >↑</NButton
-          >
-          <NButton quaternary size="tiny" :aria-label="t.moveDown" @click="move(index, index + 1)"
-            >↓</NButton
-          >
-          <NButton quaternary size="tiny" :aria-label="t.remove" @click="items.splice(index, 1)"
-            >✕</NButton
-          >
+          <NButton quaternary size="tiny" :aria-label="t.moveUp" @click="move(index, index - 1)">
+            ↑
+          </NButton>
+          <NButton quaternary size="tiny" :aria-label="t.moveDown" @click="move(index, index + 1)">
+            ↓
+          </NButton>
+          <NButton quaternary size="tiny" :aria-label="t.remove" @click="items.splice(index, 1)">
+            ✕
+          </NButton>
         </div>
         <ItemEditor v-if="opened === item" class="editor" :model-value="item" />
       </li>

@@ -59,8 +59,9 @@ function add(): void {
         size="tiny"
         :aria-label="t.removeParameter"
         @click="parameters.splice(index, 1)"
-        >✕</NButton
       >
+        ✕
+      </NButton>
       <NInput
         v-model:value="parameter.description"
         class="note"

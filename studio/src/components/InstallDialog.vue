@@ -109,9 +109,9 @@ function install({ permissions: approved }: Plan): void {
   >
     <div class="stack">
       <code class="muted">{{ server.package.name }} {{ request.version ?? server.version }}</code>
-      <NAlert v-if="!(plan.value ?? server).reviewed" type="warning">{{
-        t.unreviewedWarning
-      }}</NAlert>
+      <NAlert v-if="!(plan.value ?? server).reviewed" type="warning">
+        {{ t.unreviewedWarning }}
+      </NAlert>
       <div class="stack" :inert="installing.busy">
         <template v-for="setting in settings" :key="setting.name">
           <ChoiceField
@@ -143,10 +143,9 @@ function install({ permissions: approved }: Plan): void {
         <NCheckbox
           v-if="declaresNothing && (earlier || !server.reviewed)"
           v-model:checked="network"
-          >{{
-            t.allowNetwork
-          }}</NCheckbox
         >
+          {{ t.allowNetwork }}
+        </NCheckbox>
         <p v-else-if="earlier && !settings.length" class="muted">{{ t.noSettings }}</p>
       </div>
       <section class="panel stack" :aria-label="t.permissions">
@@ -159,9 +158,9 @@ function install({ permissions: approved }: Plan): void {
           <NAlert v-if="earlier && plan.value.widens" type="warning">{{ t.widens }}</NAlert>
         </template>
       </section>
-      <NCheckbox v-if="lacksSandbox" v-model:checked="allowUnsandboxed">{{
-        t.allowUnsandboxed
-      }}</NCheckbox>
+      <NCheckbox v-if="lacksSandbox" v-model:checked="allowUnsandboxed">
+        {{ t.allowUnsandboxed }}
+      </NCheckbox>
       <ErrorNote :error="plan.error ?? (installing.busy ? undefined : installing.error)" />
       <template v-if="review">
         <p>{{ t.reviewFirst }}</p>
@@ -169,14 +168,17 @@ function install({ permissions: approved }: Plan): void {
       </template>
       <div v-if="installing.busy" role="status">
         <p v-for="step in steps.slice(0, -1)" :key="step" class="muted">
-          ✓ {{ t.step(phrase(step)) }}
+          {{ `✓ ${t.step(phrase(step))}` }}
         </p>
-        <p class="row"><NSpin :size="14" />{{ t.step(phrase(steps.at(-1) ?? '…')) }}</p>
+        <p class="row">
+          <NSpin :size="14" />
+          {{ t.step(phrase(steps.at(-1) ?? '…')) }}
+        </p>
       </div>
       <div class="row">
-        <span class="grow muted">{{
-          missing.length ? t.needs(missing.map(({ name }) => name).join(', ')) : ''
-        }}</span>
+        <span class="grow muted">
+          {{ missing.length ? t.needs(missing.map(({ name }) => name).join(', ')) : '' }}
+        </span>
         <NButton :disabled="installing.busy" @click="emit('close')">{{ t.cancel }}</NButton>
         <NButton
           type="primary"

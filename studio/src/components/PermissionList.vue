@@ -9,12 +9,14 @@ defineProps<{ permissions: ServerPermissions }>();
   <ul>
     <li>{{ t.ownData }}</li>
     <li v-for="{ path, access } in permissions.files" :key="path + access">
-      <strong>{{ t.access[access] }}</strong> <code>{{ path }}</code>
+      <strong>{{ `${t.access[access]} ` }}</strong>
+      <code>{{ path }}</code>
     </li>
     <li v-if="permissions.network"><strong>{{ t.network }}</strong></li>
     <li v-else>{{ t.noNetwork }}</li>
     <li v-if="permissions.environment.length">
-      {{ t.variables }} <code>{{ permissions.environment.join(', ') }}</code>
+      {{ t.variables }}
+      <code>{{ permissions.environment.join(', ') }}</code>
     </li>
   </ul>
 </template>

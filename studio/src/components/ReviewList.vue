@@ -26,7 +26,7 @@ function visible(text: string): string {
     <p>{{ visible(detail) }}</p>
   </NAlert>
   <div v-for="({ tool, kind, diff }, index) in changes" :key="index">
-    <h3>{{ visible(tool) }} · {{ t.changes[kind] }}</h3>
+    <h3>{{ `${visible(tool)} · ${t.changes[kind]}` }}</h3>
     <pre
     ><div v-for="(line, row) in visible(diff).split('\n')" :key="row" :class="DIFF_CLASSES[line.charAt(0)]">{{ line }}</div></pre>
   </div>

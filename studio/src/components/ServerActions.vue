@@ -24,9 +24,9 @@ function uninstall(): void {
 
 <template>
   <NButton size="small" :disabled="!entry" @click="open = 'settings'">{{ t.settings }}</NButton>
-  <NButton size="small" quaternary type="error" @click="open = 'uninstall'">{{
-    t.uninstall
-  }}</NButton>
+  <NButton size="small" quaternary type="error" @click="open = 'uninstall'">
+    {{ t.uninstall }}
+  </NButton>
   <InstallDialog v-if="open === 'settings' && entry" :server="entry" @close="open = undefined" />
   <NModal
     :show="open === 'uninstall'"
@@ -42,9 +42,9 @@ function uninstall(): void {
       <div class="row">
         <span class="grow" />
         <NButton @click="open = undefined">{{ t.cancel }}</NButton>
-        <NButton type="error" :loading="removing.busy" @click="uninstall">{{
-          t.uninstall
-        }}</NButton>
+        <NButton type="error" :loading="removing.busy" @click="uninstall">
+          {{ t.uninstall }}
+        </NButton>
       </div>
     </div>
   </NModal>

@@ -32,10 +32,9 @@ function add(client: ClientName): void {
         :key="client"
         :disabled="adding.busy"
         @click="add(client)"
-        >{{
-          t.addTo(title)
-        }}</NButton
       >
+        {{ t.addTo(title) }}
+      </NButton>
     </div>
     <ErrorNote :error="adding.error" />
     <NAlert v-if="adding.value" type="success">{{ t.added }}</NAlert>

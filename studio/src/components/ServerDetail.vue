@@ -49,10 +49,9 @@ function tabProps(name: (typeof TABS)[number]): object {
         :type="isRunning ? 'default' : 'primary'"
         :loading="switching.busy"
         @click="toggle"
-        >{{
-          isRunning ? t.stop : t.start
-        }}</NButton
       >
+        {{ isRunning ? t.stop : t.start }}
+      </NButton>
       <ServerActions :id="server.id" :title="server.title" />
     </div>
     <ErrorNote :error="switching.error" />
@@ -65,10 +64,9 @@ function tabProps(name: (typeof TABS)[number]): object {
         secondary
         type="info"
         @click="wantedVersion = version"
-        >{{
-          t.updateTo(version)
-        }}</NButton
       >
+        {{ t.updateTo(version) }}
+      </NButton>
     </div>
     <InstallDialog
       v-if="wantedVersion && entry"

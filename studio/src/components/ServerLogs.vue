@@ -20,8 +20,10 @@ audit.run(async () => (await call('audit', { id })).slice(-SHOWN_ENTRIES).revers
     <h3>{{ t.audit }}</h3>
     <ErrorNote :error="audit.error" />
     <p v-for="({ time, kind, tool, detail }, index) in audit.value" :key="index">
-      <code class="muted">{{ time }}</code> <strong>{{ t.findings[kind] ?? kind }}</strong>
-      {{ tool }} {{ detail }}
+      <code class="muted">{{ `${time} ` }}</code>
+      <strong>{{ t.findings[kind] ?? kind }}</strong>
+      {{ tool }}
+      {{ detail }}
     </p>
   </div>
 </template>

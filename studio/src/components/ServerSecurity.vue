@@ -29,9 +29,9 @@ function approve({ tools }: Review): void {
     <h3>{{ t.permissions }}</h3>
     <PermissionList :permissions="server.permissions" />
     <h3>{{ t.findingsTitle }}</h3>
-    <NAlert v-if="server.blocked.length" type="error">{{
-      t.blocked(server.blocked.join(', '))
-    }}</NAlert>
+    <NAlert v-if="server.blocked.length" type="error">
+      {{ t.blocked(server.blocked.join(', ')) }}
+    </NAlert>
     <p v-else-if="!server.findings.length" class="muted">{{ t.noFindings }}</p>
     <ReviewList :findings="(review.value ?? server).findings" :changes="review.value?.changes" />
     <ErrorNote :error="review.error" />
@@ -41,18 +41,16 @@ function approve({ tools }: Review): void {
         type="warning"
         :loading="review.busy"
         @click="approve(review.value)"
-        >{{
-          t.approve
-        }}</NButton
       >
+        {{ t.approve }}
+      </NButton>
       <NButton
         v-else
         :loading="review.busy"
         @click="review.run(() => call('review', { id: server.id }))"
-        >{{
-          t.review
-        }}</NButton
       >
+        {{ t.review }}
+      </NButton>
       <span v-if="review.value?.changes.length === 0" class="muted">{{ t.unchanged }}</span>
     </div>
   </div>

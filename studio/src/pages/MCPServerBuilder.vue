@@ -74,9 +74,9 @@ function endTest(id: string): void {
       </NPopconfirm>
       <NButton v-else @click="picker?.click()">{{ t.import }}</NButton>
       <input ref="picker" type="file" accept=".json" hidden @change="importFile">
-      <NButton type="primary" :disabled="isInvalid" :loading="testing.busy" @click="test">{{
-        t.test
-      }}</NButton>
+      <NButton type="primary" :disabled="isInvalid" :loading="testing.busy" @click="test">
+        {{ t.test }}
+      </NButton>
     </div>
     <ErrorNote :error="builder.loading.error ?? builder.saving.error" />
     <ErrorNote :error="action.error" />
@@ -87,9 +87,9 @@ function endTest(id: string): void {
       <section class="panel stack preview" :aria-label="t.preview">
         <div class="row">
           <h2 class="grow">{{ t.preview }}</h2>
-          <small v-if="!builder.loading.error && !builder.saving.error" class="muted">{{
-            builder.saving.busy ? t.saving : t.saved
-          }}</small>
+          <small v-if="!builder.loading.error && !builder.saving.error" class="muted">
+            {{ builder.saving.busy ? t.saving : t.saved }}
+          </small>
         </div>
         <ErrorNote :error="builder.checking.error" />
         <NAlert v-if="!isInvalid" type="success">{{ t.valid }}</NAlert>
@@ -101,26 +101,15 @@ function endTest(id: string): void {
             secondary
             :disabled="isInvalid"
             @click="exportConfig"
-            >{{
-              t.exportConfig
-            }}</NButton
           >
-          <NButton
-            size="small"
-            :disabled="isInvalid"
-            @click="exportStarter('node', 'server.mjs')"
-            >{{
-              t.starter('Node')
-            }}</NButton
-          >
-          <NButton
-            size="small"
-            :disabled="isInvalid"
-            @click="exportStarter('python', 'server.py')"
-            >{{
-              t.starter('Python')
-            }}</NButton
-          >
+            {{ t.exportConfig }}
+          </NButton>
+          <NButton size="small" :disabled="isInvalid" @click="exportStarter('node', 'server.mjs')">
+            {{ t.starter('Node') }}
+          </NButton>
+          <NButton size="small" :disabled="isInvalid" @click="exportStarter('python', 'server.py')">
+            {{ t.starter('Python') }}
+          </NButton>
         </div>
         <code class="muted">mcp-sdk serve mcp-server.json</code>
       </section>

@@ -35,21 +35,16 @@ function updateOf({ id, version }: { id: string; version: string }): ServerUpdat
         <h1>{{ t.pages.manager }}</h1>
         <p class="muted">{{ t.managerNote }}</p>
       </div>
-      <span
-        v-if="updates.value?.every(({ outdated, error }) => !outdated && !error)"
-        class="muted"
-        >{{
-          t.upToDate
-        }}</span
-      >
+      <span v-if="updates.value?.every(({ outdated, error }) => !outdated && !error)" class="muted">
+        {{ t.upToDate }}
+      </span>
       <NButton
         v-if="chosen"
         :loading="updates.busy"
         @click="updates.run(() => call('checkUpdates', {}))"
-        >{{
-          t.checkUpdates
-        }}</NButton
       >
+        {{ t.checkUpdates }}
+      </NButton>
     </div>
     <ErrorNote :error="updates.error" />
     <div v-if="chosen" class="split">
@@ -69,33 +64,27 @@ function updateOf({ id, version }: { id: string; version: string }): ServerUpdat
               round
               :bordered="false"
               :type="STATE_COLORS[store.stateOf(server.id)]"
-              >{{
-                t.states[store.stateOf(server.id)]
-              }}</NTag
             >
+              {{ t.states[store.stateOf(server.id)] }}
+            </NTag>
           </span>
           <span class="row">
             <small class="muted">{{ t.toolCount(server.tools.length) }}</small>
-            <NTag
-              v-if="server.blocked.length || server.findings.length"
-              size="tiny"
-              type="warning"
-              >{{
-                t.tags.flagged
-              }}</NTag
-            >
-            <NTag v-if="updateOf(server)?.outdated" size="tiny" type="info">{{
-              t.tags.outdated
-            }}</NTag>
+            <NTag v-if="server.blocked.length || server.findings.length" size="tiny" type="warning">
+              {{ t.tags.flagged }}
+            </NTag>
+            <NTag v-if="updateOf(server)?.outdated" size="tiny" type="info">
+              {{ t.tags.outdated }}
+            </NTag>
           </span>
         </button>
       </div>
       <ServerDetail :key="chosen.id" :server="chosen" :update="updateOf(chosen)" />
     </div>
     <NEmpty v-else class="empty" :description="t.nothingInstalled">
-      <template #extra
-        ><NButton tag="a" href="#marketplace" type="primary">{{ t.browse }}</NButton></template
-      >
+      <template #extra>
+        <NButton tag="a" href="#marketplace" type="primary">{{ t.browse }}</NButton>
+      </template>
     </NEmpty>
   </div>
 </template>

@@ -76,40 +76,40 @@ function hue(id: string): number {
         :aria-label="server.title"
       >
         <div class="row">
-          <span class="badge" :style="{ '--hue': hue(server.id) }" aria-hidden="true">{{
-            [...server.title].slice(0, 2).join('')
-          }}</span>
+          <span class="badge" :style="{ '--hue': hue(server.id) }" aria-hidden="true">
+            {{ [...server.title].slice(0, 2).join('') }}
+          </span>
           <div class="grow">
             <h2>{{ server.title }}</h2>
             <code class="muted">{{ server.installed ?? server.version }}</code>
           </div>
-          <NTag v-if="server.installed" size="small" type="success" round :bordered="false">{{
-            t.filters.installed
-          }}</NTag>
+          <NTag v-if="server.installed" size="small" type="success" round :bordered="false">
+            {{ t.filters.installed }}
+          </NTag>
         </div>
         <p class="grow muted">{{ phrase(server.description) }}</p>
         <div class="row">
           <NTag size="small" type="primary" :bordered="false">{{ server.transport }}</NTag>
-          <NTag size="small" :bordered="false">{{
-            server.package.registry === 'npm' ? 'npm' : 'PyPI'
-          }}</NTag>
-          <NTag v-if="server.permissions.files.length" size="small" :bordered="false">{{
-            t.tags.files
-          }}</NTag>
-          <NTag v-if="server.permissions.network" size="small" :bordered="false">{{
-            t.tags.network
-          }}</NTag>
-          <NTag v-if="!server.reviewed" size="small" type="warning" :bordered="false">{{
-            t.tags.unreviewed
-          }}</NTag>
+          <NTag size="small" :bordered="false">
+            {{ server.package.registry === 'npm' ? 'npm' : 'PyPI' }}
+          </NTag>
+          <NTag v-if="server.permissions.files.length" size="small" :bordered="false">
+            {{ t.tags.files }}
+          </NTag>
+          <NTag v-if="server.permissions.network" size="small" :bordered="false">
+            {{ t.tags.network }}
+          </NTag>
+          <NTag v-if="!server.reviewed" size="small" type="warning" :bordered="false">
+            {{ t.tags.unreviewed }}
+          </NTag>
         </div>
         <div v-if="server.installed" class="row">
           <NButton size="small" type="primary" @click="manage(server.id)">{{ t.open }}</NButton>
           <ServerActions :id="server.id" :title="server.title" />
         </div>
-        <NButton v-else size="small" type="primary" secondary @click="wanted = server">{{
-          t.install
-        }}</NButton>
+        <NButton v-else size="small" type="primary" secondary @click="wanted = server">
+          {{ t.install }}
+        </NButton>
       </article>
     </div>
     <NEmpty v-else class="empty" :description="t.noMatch" />
