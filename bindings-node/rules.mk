@@ -12,6 +12,6 @@ lint:: node-package
 check:: node-package
 	node --test --test-concurrency=2 $(wildcard bindings-node/test/*.test.js)
 
-dist:: node-package
-	mkdir -p dist
-	npm pack --ignore-scripts --pack-destination dist
+packages:: node-package
+	rm -rf $(PACKAGES)/*.tgz $(PACKAGES)/npm
+	node bindings-node/scripts/pack.js $(PACKAGES)

@@ -29,6 +29,7 @@ format:: .venv/installed
 	.venv/bin/ruff check --fix-only
 	.venv/bin/ruff format
 
-dist:: python-package
-	mkdir -p dist
-	cp target/wheels/*.whl dist
+packages:: python-package
+	rm -f $(PACKAGES)/*.whl
+	mkdir -p $(PACKAGES)
+	cp target/wheels/*.whl $(PACKAGES)

@@ -1,11 +1,14 @@
 .PHONY: c-library c-header c-programs
 
-TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 C_DIR := $(TARGET_DIR)/c
 C_PREFIX := $(C_DIR)/chainlesschain-mcp
 C_ARCHIVE := $(C_PREFIX)/lib/libchainlesschain_mcp.a
-C_SERVERS := $(addprefix $(C_DIR)/,fixture bench)
-C_PROGRAMS := $(C_SERVERS) $(addprefix $(C_DIR)/,api-test blocking poll libuv)
+
+# A program whose library is not installed is not built, and its tests say so.
+C_FOUND := $(shell node tests/support/needs.js jansson libuv)
+C_SERVERS := $(addprefix $(C_DIR)/,bench $(if $(filter jansson,$(C_FOUND)),fixture))
+C_PROGRAMS := $(C_SERVERS) $(addprefix $(C_DIR)/,api-test blocking poll $(filter libuv,$(C_FOUND)))
+
 # With the addon in the same call, Cargo picks the same features and builds each dependency once.
 c-library:
 	cargo build --release --locked --package chainlesschain-mcp-node \
@@ -17,12 +20,11 @@ c-header:
 
 $(C_ARCHIVE): c-library ;
 
-# Linked as users link: against the staged files, with the flags of the pkg-config file.
+# Linked as users link: against the staged files.
 $(C_PROGRAMS): $(C_ARCHIVE)
-	flags=$$(PKG_CONFIG_PATH="$(C_PREFIX)/lib/pkgconfig:$$PKG_CONFIG_PATH" \
-		pkg-config --cflags --libs chainlesschain-mcp-static $(C_NEEDS)) && \
-	$(CC) -std=c99 -O2 -g -Wall -Wextra -Werror -pedantic -pthread $(C_EXTRA) \
-		-o $@ $(filter %.c,$^) $$flags
+	$(CC) -std=c99 -O2 -g -Wall -Wextra -Werror -pedantic -pthread -I$(C_PREFIX)/include $(C_EXTRA) \
+		-o $@ $(filter %.c,$^) $(C_ARCHIVE) $(if $(C_NEEDS),$$(pkg-config --cflags --libs $(C_NEEDS))) \
+		$$(sed -n 's/^Libs.private://p' $(C_PREFIX)/lib/pkgconfig/chainlesschain-mcp.pc)
 
 $(C_DIR)/fixture: $(wildcard tests/conformance/servers/c/* tests/conformance/servers/*.json)
 $(C_DIR)/fixture: C_NEEDS := jansson
@@ -38,13 +40,12 @@ c-programs: $(C_PROGRAMS)
 
 build:: $(C_SERVERS)
 
-# tests/c.test.js and tests/native-examples.test.js run them.
+# tests/native-examples.test.js runs them.
 check:: c-programs
 
 lint::
 	cargo clippy --locked --package chainlesschain-mcp --no-default-features -- -D warnings
 
-dist:: c-library
-	mkdir -p dist
-	tar -czf dist/chainlesschain-mcp-c-$$(cat $(C_PREFIX)/VERSION)-$$(uname -sm | tr 'A-Z ' 'a-z-').tar.gz \
-		-C $(C_DIR) chainlesschain-mcp
+packages:: c-library
+	rm -f $(PACKAGES)/*.tar.gz
+	ffi/package/archive $(C_PREFIX) $(PACKAGES)

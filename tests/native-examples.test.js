@@ -1,17 +1,37 @@
 /** The C and Rust examples, with an official client of each era. The C ones run under valgrind. */
 const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
 const { createSocket } = require('node:dgram');
 const { once } = require('node:events');
 const { readdirSync } = require('node:fs');
+const path = require('node:path');
 const { test } = require('node:test');
 const { Client } = require('@modelcontextprotocol/sdk/client/index.js');
 const { StdioClientTransport } = require('@modelcontextprotocol/sdk/client/stdio.js');
-const { built, connect, connectHttp, ERAS, start, text, VALGRIND } = require('./support/native.js');
+const { built, connect, connectHttp, ERAS, start, text } = require('./support/native.js');
+const { locate, needs } = require('./support/needs.js');
 
-const c = (name) => [...VALGRIND, built(`c/${name}`)];
+const VALGRIND = [
+  'valgrind',
+  '--quiet',
+  '--leak-check=full',
+  '--error-exitcode=99',
+  `--suppressions=${path.join(__dirname, '../ffi/package/valgrind.supp')}`,
+];
+
+const c = (name) => [...(locate('valgrind') ? VALGRIND : []), built(`c/${name}`)];
 // `cargo test` builds these.
 const rust = (name) => [built(`debug/examples/${name}`)];
 const threadsOf = (child) => readdirSync(`/proc/${child.pid}/task`).length;
+
+test('the C API behaves', () => {
+  assert.equal(execFileSync(built('c/api-test'), { encoding: 'utf8' }), 'passed\n');
+});
+
+test('the C API is clean under valgrind', needs('valgrind'), () => {
+  const [program, ...args] = c('api-test');
+  assert.equal(execFileSync(program, args, { encoding: 'utf8' }), 'passed\n');
+});
 
 for (const era of ERAS) {
   test(`C with the blocking driver, ${era}`, async (t) => {
@@ -23,7 +43,7 @@ for (const era of ERAS) {
     assert.deepEqual(await ended, { status: 0, stderr: 'Shouting 8 bytes\n' });
   });
 
-  test(`C on its own poll() loop, ${era}`, async (t) => {
+  test(`C on its own poll() loop, ${era}`, needs('linux'), async (t) => {
     const actions = ['decline', 'accept'];
     const answer = () => ({ action: actions.shift(), content: {} });
     const { client, child, ended } = await connect(t, era, c('poll'), answer);
@@ -43,7 +63,7 @@ for (const era of ERAS) {
     assert.deepEqual(await ended, { status: 0, stderr: '' });
   });
 
-  test(`C inside libuv, ${era}`, async (t) => {
+  test(`C inside libuv, ${era}`, needs('libuv', 'linux'), async (t) => {
     const { client, child, ended } = await connectHttp(t, era, c('libuv'));
     const nap = (ms, options) => client.callTool({ name: 'nap', arguments: { ms } }, options);
     assert.equal(text(await nap(5)), 'Awake');
@@ -74,7 +94,7 @@ for (const era of ERAS) {
     assert.deepEqual(await ended, { status: 0, stderr: '' });
   });
 
-  test(`Rust on its own mio loop, ${era}`, async (t) => {
+  test(`Rust on its own mio loop, ${era}`, needs('linux'), async (t) => {
     const { client, child, ended, nextLine } = await connectHttp(t, era, rust('mio'));
     const { hostname, port } = new URL(await nextLine());
     const sensor = createSocket('udp4');

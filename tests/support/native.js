@@ -1,4 +1,4 @@
-/** Drives the C and Rust programs with the official clients. */
+/** Drives a server's process with the official clients. */
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { resolve } = require('node:path');
@@ -7,20 +7,13 @@ const { Client, StreamableHTTPClientTransport } = require('@modelcontextprotocol
 const { ReadBuffer, serializeMessage } = require('@modelcontextprotocol/sdk/shared/stdio.js');
 
 const ERAS = ['2026-07-28', 'legacy'];
-const VALGRIND = [
-  'valgrind',
-  '--quiet',
-  '--leak-check=full',
-  '--error-exitcode=99',
-  `--suppressions=${resolve(__dirname, '../../ffi/package/valgrind.supp')}`,
-];
 
 const built = (path) => resolve(__dirname, '../..', process.env.CARGO_TARGET_DIR ?? 'target', path);
 const text = (result) => result.content[0].text;
 
 /** `ended` gives the exit code or the signal, and all of standard error. */
-function start(t, [program, ...args]) {
-  const child = spawn(program, args);
+function start(t, [program, ...args], options) {
+  const child = spawn(program, args, options);
   t.after(() => child.kill('SIGKILL'));
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (chunk) => {
@@ -61,19 +54,20 @@ async function clientOn(transport, era, answer) {
   return client;
 }
 
-async function connect(t, era, command, answer) {
-  const server = start(t, command);
+async function connect(t, era, command, answer, options) {
+  const server = start(t, command, options);
   return { ...server, client: await clientOn(transportOf(server.child), era, answer) };
 }
 
 /** For a server that prints its URL. `nextLine` gives what else it prints. */
-async function connectHttp(t, era, command) {
-  const server = start(t, command);
+async function connectHttp(t, era, command, answer, options) {
+  const server = start(t, command, options);
   const lines = createInterface(server.child.stdout)[Symbol.asyncIterator]();
   const nextLine = async () => (await lines.next()).value;
-  const client = await clientOn(new StreamableHTTPClientTransport(new URL(await nextLine())), era);
+  const transport = new StreamableHTTPClientTransport(new URL(await nextLine()));
+  const client = await clientOn(transport, era, answer);
   t.after(() => client.close());
   return { ...server, client, nextLine };
 }
 
-module.exports = { built, connect, connectHttp, ERAS, start, text, VALGRIND };
+module.exports = { built, connect, connectHttp, ERAS, start, text };

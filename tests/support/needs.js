@@ -34,6 +34,10 @@ const NEEDS = {
   cmake: program('cmake', 'cmake'),
   jansson: working('libjansson-dev and pkg-config', 'pkg-config', '--exists', 'jansson'),
   libuv: working('libuv1-dev and pkg-config', 'pkg-config', '--exists', 'libuv'),
+  linux: {
+    install: 'Linux, whose /proc and ELF tools it uses',
+    find: () => process.platform === 'linux',
+  },
   nginx: program('nginx', 'nginx'),
   node22: working(
     'Node 22 or later, anywhere on the PATH',
