@@ -134,11 +134,12 @@ fn encode(event: Event) -> String {
             Err(failure) => format!(r#"["failure",{},{}]"#, request.0, failure.to_json()),
         },
         Event::Progress { request, params } => format!(r#"["progress",{},{params}]"#, request.0),
-        Event::Notification { method, params } => {
-            format!(r#"["notification",{},{params}]"#, quote(&method))
+        Event::Task { request, task } => format!(r#"["task",{},{task}]"#, request.0),
+        Event::Tell { callback, arguments } => {
+            format!(r#"["tell","{}",{arguments}]"#, callback.option())
         }
-        Event::Question { question, method, params } => {
-            format!(r#"["question",{},{},{params}]"#, question.0, quote(&method))
+        Event::Question { question, callback, params } => {
+            format!(r#"["question",{},"{}",{params}]"#, question.0, callback.option())
         }
         Event::Withdrawn { question } => format!(r#"["withdrawn",{}]"#, question.0),
         Event::Diagnostic(message) => format!(r#"["diagnostic",{}]"#, quote(&message)),

@@ -44,6 +44,8 @@ export interface ToolDefinition<Input extends Schema = Schema, Output extends Sc
   annotations?: ToolAnnotations;
   /** What a token or a custom principal must have to call it. */
   scopes?: string[];
+  /** Runs as a task for clients that have the Tasks extension. `'required'` refuses the others. */
+  task?: boolean | 'required';
   /** Gives a full result, a string, nothing, or any other JSON value as structured content. */
   handler(args: Arguments<Input>, ctx: Context): Returned<ToolResult<Output>>;
 }

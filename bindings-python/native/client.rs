@@ -108,11 +108,12 @@ fn deliver(event: Event, to: &Bound<PyAny>) -> PyResult<()> {
             to.call_method1("on_finished", (request.0, result))
         }
         Event::Progress { request, params } => to.call_method1("on_progress", (request.0, params)),
-        Event::Notification { method, params } => {
-            to.call_method1("on_notification", (method, params))
+        Event::Task { request, task } => to.call_method1("on_task", (request.0, task)),
+        Event::Tell { callback, arguments } => {
+            to.call_method1("on_tell", (callback.option(), arguments))
         }
-        Event::Question { question, method, params } => {
-            to.call_method1("on_question", (question.0, method, params))
+        Event::Question { question, callback, params } => {
+            to.call_method1("on_question", (question.0, callback.option(), params))
         }
         Event::Withdrawn { question } => to.call_method1("on_withdrawn", (question.0,)),
         Event::Diagnostic(message) => to.call_method1("on_diagnostic", (message,)),

@@ -56,6 +56,33 @@ async def test_a_call_with_progress_logs_and_a_question(server, transport, versi
     assert [entry["data"] for entry in logs] == [{"step": 1}]
 
 
+@pytest.mark.parametrize("transport", ["memory", "http"])
+async def test_a_task_is_followed_and_cancelled(server, transport):
+    stopped = asyncio.Event()
+
+    @server.tool(task="required")
+    async def where(ctx) -> str:
+        ctx.progress(1, 2)
+        return (await ctx.roots())[0]["uri"]
+
+    async def wait(_, ctx):
+        ctx.progress(1)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            stopped.set()
+
+    server.add_tool(name="wait", task=True, handler=wait)
+    progress, tasks = [], []
+    async with reach(server, transport, on_roots=lambda: [{"uri": "file:///a"}]) as client:
+        result = await client.call_tool("where", on_progress=progress.append, on_task=tasks.append)
+        assert (text(result), progress) == ("file:///a", [{"progress": 1, "total": 2}])
+        assert await client.task_result(tasks[0]["taskId"]) == result
+
+        call = asyncio.create_task(client.call_tool("wait", on_task=lambda: call.cancel()))
+        await stopped.wait()
+
+
 async def test_overlapping_requests_each_get_their_answer(server, loop):
     server.add_tool(name="echo", handler=lambda args: args["text"])
     async with reach(server, "http") as client:
@@ -94,7 +121,7 @@ async def test_a_handler_that_raises_keeps_its_message_from_the_server(server):
 
 
 async def test_mistakes_are_named(server):
-    with pytest.raises(TypeError, match="on_elict is unknown"):
+    with pytest.raises(ValueError, match=r"on_elict is unknown.* on_elicit"):
         await Client(server, on_elict=print).connect()
     with pytest.raises(ValueError, match="protocol_version must be one of"):
         await Client(server, protocol_version="1").connect()

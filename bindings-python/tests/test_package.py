@@ -7,7 +7,8 @@ import sys
 import pytest
 from support import ROOT, finish, line, script, text
 
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+MANUAL = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("python", "tasks"))
+EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
 
 
 @pytest.fixture(scope="module")

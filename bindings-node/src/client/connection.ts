@@ -5,11 +5,17 @@ import type { JsonObject } from '../protocol.js';
 import type { Channel, Inlet } from './channel.js';
 import { plan } from './channel.js';
 import { ClientError } from './error.js';
-import { answer, engineOptions, hear } from './handlers.js';
 import type { ClientEvent, Engine } from './native.js';
 import { ClientEngine } from './native.js';
+import { engineOptions } from './options.js';
 import { Preset } from './preset.js';
-import type { ClientOptions, RequestOptions, ServerDescription, Target } from './types.js';
+import type {
+  ClientOptions,
+  Handlers,
+  RequestOptions,
+  ServerDescription,
+  Target,
+} from './types.js';
 
 const MAX_TIMER_DELAY = 2 ** 31 - 1;
 const INTERNAL_ERROR = -32603;
@@ -34,7 +40,7 @@ export class Connection implements Inlet {
   readonly #channel: Channel;
   readonly #options: ClientOptions;
   readonly #observers: Observer[];
-  readonly #requests = new Map<number, Deferred<JsonObject> & Pick<RequestOptions, 'onProgress'>>();
+  readonly #requests = new Map<number, Deferred<JsonObject> & RequestOptions>();
   readonly #questions = new Map<number, AbortController>();
   readonly #connected = deferred<void>();
   readonly #closed = deferred<void>();
@@ -72,7 +78,7 @@ export class Connection implements Inlet {
     signal?.throwIfAborted();
     const json = JSON.stringify(params);
     const id = this.engine.request(method, json, timeoutMs, Boolean(onProgress), allPages);
-    const request = { ...deferred<JsonObject>(), onProgress };
+    const request = { ...deferred<JsonObject>(), onProgress, onTask: options.onTask };
     this.#requests.set(id, request);
     return abortable(request, signal, () => this.engine.cancel(id));
   }
@@ -142,9 +148,11 @@ export class Connection implements Inlet {
       case 'progress':
         this.#guard(() => this.#requests.get(event[1])?.onProgress?.(event[2]));
         break;
-      case 'notification':
-        this.#guard(() => hear(this.#options, event[1], event[2]));
-        this.#guard(() => this.#options.onNotification?.(event[1], event[2]));
+      case 'task':
+        this.#guard(() => this.#requests.get(event[1])?.onTask?.(event[2]));
+        break;
+      case 'tell':
+        this.#guard(() => this.#call(event[1], ...event[2]));
         break;
       case 'question':
         this.#answer(event[1], event[2], event[3]);
@@ -161,6 +169,10 @@ export class Connection implements Inlet {
     }
   }
 
+  #call(callback: keyof Handlers, ...args: unknown[]): unknown {
+    return (this.#options[callback] as (...args: unknown[]) => unknown)(...args);
+  }
+
   async #guard(handler: () => unknown): Promise<void> {
     try {
       await handler();
@@ -169,11 +181,11 @@ export class Connection implements Inlet {
     }
   }
 
-  async #answer(id: number, method: string, params: JsonObject): Promise<void> {
+  async #answer(id: number, callback: keyof Handlers, params: JsonObject): Promise<void> {
     const controller = new AbortController();
     this.#questions.set(id, controller);
     try {
-      const result = await answer(this.#options, method, params, controller.signal);
+      const result = await this.#call(callback, params, { signal: controller.signal });
       this.engine.answer(id, false, JSON.stringify(result) ?? 'null');
     } catch (cause) {
       if (controller.signal.aborted) return;
@@ -181,7 +193,7 @@ export class Connection implements Inlet {
       const isPublic = cause instanceof McpError;
       const { code, message, data } = isPublic
         ? cause
-        : new McpError(INTERNAL_ERROR, `The client's handler for ${method} failed`);
+        : new McpError(INTERNAL_ERROR, "The client's handler failed");
       if (!isPublic) this.report(cause);
       this.#engine.answer(id, true, JSON.stringify({ code, message, data }));
       this.#turn({ cause });

@@ -4,7 +4,7 @@
  * - `protocol`: it broke the protocol or passed a limit, or shares no revision with the client.
  * - `connection`: it could not be reached, or the connection has ended.
  * - `timeout`: it was silent for too long.
- * - `cancelled`: the handler for one of its questions threw.
+ * - `cancelled`: the handler for one of its questions threw, or its task was cancelled.
  */
 export type ClientErrorKind =
   'remote' | 'http' | 'protocol' | 'connection' | 'timeout' | 'cancelled';

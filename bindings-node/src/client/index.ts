@@ -116,6 +116,11 @@ export class Client {
     return this.#send('tools/call', ...named(first, second, third));
   }
 
+  /** Follows a task that another client began, by the id that its `onTask` was given. */
+  taskResult(taskId: string, options?: RequestOptions): Promise<CallToolResult> {
+    return this.#send('tasks/result', { taskId }, options);
+  }
+
   getPrompt(
     name: string,
     args?: Record<string, string>,

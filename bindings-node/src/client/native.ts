@@ -3,7 +3,7 @@
 import { addon } from '../native.js';
 import type { JsonObject } from '../protocol.js';
 import type { Failure } from './error.js';
-import type { Progress, ServerDescription } from './types.js';
+import type { Handlers, Progress, ServerDescription, TaskStatus } from './types.js';
 
 export interface RequestHead {
   method: string;
@@ -20,8 +20,9 @@ export type ClientEvent =
   | [type: 'result', request: number, result: JsonObject]
   | [type: 'failure', request: number, failure: Failure]
   | [type: 'progress', request: number, progress: Progress]
-  | [type: 'notification', method: string, params: JsonObject]
-  | [type: 'question', question: number, method: string, params: JsonObject]
+  | [type: 'task', request: number, task: TaskStatus]
+  | [type: 'tell', callback: keyof Handlers, args: unknown[]]
+  | [type: 'question', question: number, callback: keyof Handlers, params: JsonObject]
   | [type: 'withdrawn', question: number]
   | [type: 'diagnostic', message: string]
   | [type: 'closed', cause: Failure | null];

@@ -91,6 +91,8 @@ export interface ClientOptions extends Handlers {
   agent?: Agent;
   /** Added to those that the handlers imply. */
   capabilities?: ClientCapabilities;
+  /** `false` makes a server answer with an ordinary call, not a task. @default true */
+  tasks?: boolean;
   /** @default 'info' with `onLog` */
   logLevel?: LogLevel;
   timeoutMs?: number;
@@ -107,10 +109,18 @@ export interface Progress {
   message?: string;
 }
 
+export interface TaskStatus {
+  taskId: string;
+  status: 'working' | 'input_required' | 'completed' | 'failed' | 'cancelled';
+  statusMessage?: string;
+}
+
 export interface RequestOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
   onProgress?: (progress: Progress) => unknown;
+  /** Called when the server makes a task of the call, and when that changes. */
+  onTask?: (task: TaskStatus) => unknown;
   /** The official SDK's name for `timeoutMs`. */
   timeout?: number;
   /** The official SDK's name for `onProgress`. */

@@ -55,6 +55,8 @@ class ServerOptions(TransportOptions, total=False):
     expose_errors: bool
     cache: Mapping[str, Any]
     limits: Mapping[str, int]
+    #: `url` and `secret`: the Redis that joins replicas into one server.
+    cluster: Mapping[str, str | None]
     middleware: Sequence[Middleware]
     on_connect: ConnectionHook | Sequence[ConnectionHook]
     on_disconnect: ConnectionHook | Sequence[ConnectionHook]
@@ -79,6 +81,8 @@ class _Described(MethodOptions, total=False):
 class ToolOptions(_Described, total=False):
     #: What a token or a custom principal must have to call it.
     scopes: Sequence[str]
+    #: Runs as a task for clients that have the Tasks extension. `"required"` refuses the others.
+    task: bool | Literal["required"]
     annotations: Mapping[str, Any]
     #: JSON Schema to use instead of the parameters' hints. The arguments then stay JSON values.
     input_schema: Mapping[str, Any]

@@ -1,8 +1,9 @@
 //! A request from start to end. One call may take several attempts, each with its own JSON-RPC id:
-//! for pages, for answers to questions, or in a new session.
+//! for pages, for answers to questions, to follow a task, or in a new session.
 
 use super::paging::Pages;
 use super::questions::Round;
+use super::tasks::Task;
 use super::timers::Timer;
 use super::{Engine, Event, ExchangeId, Failure, FailureKind, Phase, RequestId, RequestOptions};
 use crate::json::{self, Object};
@@ -32,6 +33,7 @@ pub(super) struct Call {
     pub exchange: Option<ExchangeId>,
     pub pages: Option<Pages>,
     pub round: Round,
+    pub task: Option<Task>,
     pub outlived_a_session: bool,
     pub relearned_headers: bool,
     /// It stands in for `ping`, whose result is empty.
@@ -50,8 +52,9 @@ impl Call {
 impl Engine {
     /// Starts a request, which ends in one [`Event::Finished`]. `params` is a JSON object.
     ///
-    /// `resources/subscribe`, `resources/unsubscribe`, `logging/setLevel` and `ping` work in every
-    /// revision: for a modern server they become what replaced them.
+    /// `resources/subscribe`, `resources/unsubscribe`, `logging/setLevel`, `ping` and
+    /// `tasks/result` become, for a modern server, what replaced them. A `tools/call` that is
+    /// answered with a task ends with that task's result.
     pub fn request(
         &mut self,
         method: &str,
@@ -99,6 +102,7 @@ impl Engine {
             exchange: None,
             pages: Pages::of(method).filter(|_| options.all_pages),
             round: Round::default(),
+            task: None,
             outlived_a_session: false,
             relearned_headers: false,
             is_ping: false,
@@ -125,55 +129,78 @@ impl Engine {
             return;
         }
         let attempt = self.next_id();
-        let params = self.params_to_send(id, &self.calls[&id]);
         let Some(call) = self.calls.get_mut(&id) else { return };
         call.attempt = Some(attempt);
-        call.last_activity = self.now;
         self.attempts.insert(attempt, id);
-        let request = message::request(attempt, &call.method, &params);
+        let (method, params) = match &mut call.task {
+            Some(task) => {
+                self.timers.clear(Timer::Poll(id));
+                let (method, params) = task.next_request();
+                (method.to_owned(), self.with_meta(Object::parse(&params), None))
+            }
+            None => {
+                call.last_activity = self.now;
+                let call = &self.calls[&id];
+                let cursor = call.pages.as_ref().and_then(Pages::cursor);
+                let params = Object::parse(&call.params)
+                    .map(|params| call.round.add_to(params.with_some("cursor", cursor)));
+                (call.method.clone(), self.with_meta(params, call.wants_progress.then_some(id)))
+            }
+        };
+        self.send_request(Some(attempt), &method, &params);
+    }
+
+    /// With no `attempt`, nobody waits for the response.
+    pub(super) fn send_request(&mut self, attempt: Option<u64>, method: &str, params: &str) {
+        let request = message::request(attempt.unwrap_or_else(|| self.next_id()), method, params);
         if self.is_http() {
-            self.post_request(id, attempt, request);
+            self.post_request(attempt, method, params, request);
         } else {
             self.write_line(request);
         }
     }
 
-    fn params_to_send(&self, id: RequestId, call: &Call) -> String {
-        let mut params = Object::parse(&call.params).unwrap_or_default();
+    pub(super) fn with_meta(&self, params: Option<Object>, progress: Option<RequestId>) -> String {
+        let mut params = params.unwrap_or_default();
         let given = params.remove("_meta");
-        let mut all = given.as_deref().and_then(Object::parse).unwrap_or_default();
-        if call.wants_progress {
-            all.set("progressToken", id.0.to_string());
-        }
+        let mut all = (given.as_deref().and_then(Object::parse).unwrap_or_default())
+            .with_some("progressToken", progress.map(|id| id.0.to_string()));
         if self.revision.is_modern() {
             let level = all.remove(meta::LOG_LEVEL);
             all = all
                 .with(meta::PROTOCOL_VERSION, json::quote(self.revision.as_str()))
                 .with(meta::CLIENT_INFO, self.options.info.as_str())
-                .with(meta::CLIENT_CAPABILITIES, self.options.capabilities.as_str())
+                .with(meta::CLIENT_CAPABILITIES, self.options.modern_capabilities.as_str())
                 .with_some(
                     meta::LOG_LEVEL,
                     level.or(self.options.log_level.clone().map(Into::into)),
                 );
         }
         let all = all.iter().next().is_some().then(|| all.to_json());
-        let cursor = call.pages.as_ref().and_then(Pages::cursor);
-        call.round.add_to(params.with_some("cursor", cursor)).with_some("_meta", all).to_json()
+        params.with_some("_meta", all).to_json()
     }
 
     /// Takes the outcome of an attempt, which ends its call or leads to another attempt.
     pub(super) fn conclude(&mut self, attempt: u64, outcome: Result<&str, Failure>) {
-        let Some(&id) = self.attempts.get(&attempt) else { return };
+        let Some(&id) = self.attempts.get(&attempt) else {
+            return outcome.into_iter().for_each(|result| self.cancel_unwanted_task(result));
+        };
         if let Some(exchange) = self.end_attempt(id) {
             self.let_exchange_end(exchange);
         }
         let step = match outcome {
+            _ if self.calls[&id].task.is_some() => self.advance_task(id, outcome),
             Ok(result) => self.accept_result(id, result),
             Err(failure) if self.relearn_headers(id, &failure) => Ok(None),
             Err(failure) => Err(failure),
         };
-        if let Some(result) = step.transpose() {
-            self.finish(id, result);
+        match step {
+            Ok(None) => {}
+            Ok(Some(result)) => {
+                let checked = self.check_output(id, &result);
+                self.finish(id, checked.map(|()| result));
+            }
+            Err(failure) => self.abandon(id, failure),
         }
     }
 
@@ -185,12 +212,26 @@ impl Engine {
         if self.revision.is_modern() {
             let [kind, requests, state] =
                 json::pick(result, ["resultType", "inputRequests", "requestState"]);
-            if kind.and_then(json::as_str).as_deref() == Some("input_required") {
-                return self.begin_round(id, requests, state).map(|()| None);
+            match kind.and_then(json::as_str).as_deref() {
+                Some("input_required") => {
+                    return self.begin_round(id, requests, state).map(|()| None);
+                }
+                Some("task") => return self.begin_task(id, result).map(|()| None),
+                _ => {}
             }
         }
         let result = self.learn_headers(id, result);
         self.accept_page(id, result)
+    }
+
+    fn check_output(&mut self, id: RequestId, result: &str) -> Result<(), Failure> {
+        let Some(call) = self.calls.get(&id) else { return Ok(()) };
+        match (call.method.as_str(), call.text_param("name")) {
+            ("tools/list", _) => self.output_schemas.learn(result),
+            ("tools/call", Some(tool)) => self.output_schemas.check(&tool, result)?,
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Stops waiting for the call's response. Gives the exchange that was to bring it.
@@ -200,8 +241,12 @@ impl Engine {
         call.exchange.take()
     }
 
-    /// Tells the server that the call's attempt is not wanted any more.
+    /// Tells the server that the call's attempt is not wanted any more, nor its task.
     pub(super) fn recall(&mut self, id: RequestId, reason: &str) {
+        if let Some(task) = self.calls.get_mut(&id).and_then(|call| call.task.take()) {
+            self.end_attempt(id).into_iter().for_each(|exchange| self.abort(exchange));
+            return self.cancel_task(&task);
+        }
         let Some(&Call { attempt: Some(attempt), ref purpose, .. }) = self.calls.get(&id) else {
             return;
         };
@@ -226,9 +271,8 @@ impl Engine {
         self.end_attempt(id);
         let Some(call) = self.calls.remove(&id) else { return };
         self.timers.clear(Timer::Call(id));
-        if call.round.is_open() {
-            self.withdraw_questions(|asker| asker.is_call(id));
-        }
+        self.timers.clear(Timer::Poll(id));
+        self.withdraw_questions(|asker| asker.key_in(id).is_some());
         match call.purpose {
             Purpose::Host => {
                 self.remember_setting(&call, result.is_ok());

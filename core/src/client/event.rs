@@ -1,6 +1,6 @@
 //! What passes between the client engine and its host.
 
-use super::Failure;
+use super::{Callback, Failure};
 use crate::Revision;
 use crate::json::{self, Object};
 
@@ -34,13 +34,14 @@ pub enum Event {
     Connected(Server),
     /// A request has ended. Each one ends exactly once.
     Finished { request: RequestId, result: Result<String, Failure> },
-    /// The params of a `notifications/progress` for a request that asked for them.
+    /// `{ progress, total?, message? }`, for a request that asked for it.
     Progress { request: RequestId, params: String },
-    /// Any other notification: a log message, a changed list, an updated resource.
-    Notification { method: String, params: String },
-    /// Run the handler for `elicitation/create`, `sampling/createMessage` or `roots/list`, then
-    /// call [`answer`](super::Engine::answer). Only what `capabilities` declares is asked.
-    Question { question: QuestionId, method: String, params: String },
+    /// `{ taskId, status, statusMessage? }`, when a request becomes a task and when that changes.
+    Task { request: RequestId, task: String },
+    /// Call one of the host's callbacks with these arguments, a JSON array.
+    Tell { callback: Callback, arguments: String },
+    /// Call one of them with the params, and give its value to [`answer`](super::Engine::answer).
+    Question { question: QuestionId, callback: Callback, params: String },
     /// The question needs no answer any more: stop its handler.
     Withdrawn { question: QuestionId },
     /// A fault of the server's that ended no request, for a log.

@@ -20,7 +20,7 @@ pub enum FailureKind {
     Connection,
     /// The server was silent for too long.
     Timeout,
-    /// The host cancelled the request, or failed to answer its question.
+    /// The host cancelled the request or failed to answer its question, or its task was cancelled.
     Cancelled,
 }
 

@@ -117,7 +117,7 @@ impl Engine {
         self.revision = revision;
         let params = Object::default()
             .with("protocolVersion", json::quote(revision.as_str()))
-            .with("capabilities", self.options.capabilities.as_str())
+            .with("capabilities", self.options.legacy_capabilities.as_str())
             .with("clientInfo", self.options.info.as_str())
             .to_json();
         self.start(Purpose::Initialize, "initialize", params, RequestOptions::default());

@@ -1,7 +1,7 @@
 //! Routes the server's messages, whatever carried them.
 
 use super::calls::Purpose;
-use super::{Engine, Event, Failure, Phase, RequestId};
+use super::{Callback, Engine, Event, Failure, Phase, RequestId};
 use crate::error::excerpt;
 use crate::json;
 use crate::message::{self, Message};
@@ -71,7 +71,19 @@ impl Engine {
             },
             "notifications/subscriptions/acknowledged" => self.listener_was_acknowledged(params),
             _ if self.is_from_replaced_listener(params) => {}
-            _ => self.emit(Event::Notification { method: method.into(), params: params.into() }),
+            _ => self.pass_on(method, params),
+        }
+    }
+
+    fn pass_on(&mut self, method: &str, params: &str) {
+        if method == "notifications/tools/list_changed" {
+            self.output_schemas.forget();
+        }
+        let whole = (Callback::Notification, format!("{},{params}", json::quote(method)));
+        for (callback, arguments) in Callback::hearing(method, params).into_iter().chain([whole]) {
+            if self.options.callbacks.contains(&callback) {
+                self.emit(Event::Tell { callback, arguments: format!("[{arguments}]") });
+            }
         }
     }
 

@@ -42,6 +42,7 @@
 //! Inputs are legal in any order. One that names something that has ended is ignored, and a
 //! request that is made before [`Event::Connected`] waits for it.
 
+mod callbacks;
 mod calls;
 mod event;
 mod failure;
@@ -49,10 +50,12 @@ mod handshake;
 mod http;
 mod inbound;
 mod options;
+mod outputs;
 mod paging;
 mod questions;
 mod stream;
 mod subscriptions;
+mod tasks;
 mod timers;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -61,6 +64,7 @@ use rustc_hash::FxHashMap;
 
 use crate::lines::Lines;
 use crate::{Millis, Revision};
+pub use callbacks::Callback;
 pub use event::{Event, ExchangeId, QuestionId, RequestId, Server};
 pub use failure::{Failure, FailureKind};
 pub use options::{Options, RequestOptions};
@@ -93,6 +97,7 @@ pub struct Engine {
     held_notifications: Vec<String>,
     questions: questions::State,
     subscriptions: subscriptions::State,
+    output_schemas: outputs::OutputSchemas,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +106,7 @@ enum Phase {
     /// The server is known; the streams that carry its notifications are opening.
     Settling,
     Ready,
-    /// The session's DELETE is under way.
+    /// The session's DELETE, or the cancellation of a task, is under way.
     Closing,
     Closed,
 }
@@ -127,6 +132,7 @@ impl Engine {
             held_notifications: Vec::new(),
             questions: Default::default(),
             subscriptions: Default::default(),
+            output_schemas: Default::default(),
             options,
         };
         engine.connect();
@@ -148,6 +154,7 @@ impl Engine {
         while let Some(timer) = self.timers.pop_due(self.now) {
             match timer {
                 Timer::Call(call) => self.check_timeout(call),
+                Timer::Poll(call) => self.attempt(call),
                 Timer::Exchange(exchange) => self.exchange_is_due(exchange),
                 Timer::Settle => self.become_ready(),
                 Timer::Listen => self.subscriptions.is_stale = true,
@@ -171,17 +178,17 @@ impl Engine {
         }
         self.phase = Phase::Closing;
         let failure = cause.clone().unwrap_or_else(Failure::closed);
-        while let Some((&call, _)) = self.calls.first_key_value() {
-            // A server on a stream finishes its calls before it exits, unless they are cancelled.
-            if cause.is_none() && !self.is_http() {
+        while let Some((&call, open)) = self.calls.first_key_value() {
+            // A server finishes a task, or a call on a stream, unless it is cancelled.
+            if cause.is_none() && (!self.is_http() || open.task.is_some()) {
                 self.recall(call, failure.error.message());
             }
             self.finish(call, Err(failure.clone()));
         }
         self.withdraw_questions(|_| true);
-        self.abort_exchanges();
-        self.timers = Default::default();
-        if cause.is_some() || !self.delete_session() {
+        self.timers.clear(Timer::Settle);
+        self.timers.clear(Timer::Listen);
+        if !self.take_leave(cause.is_none()) {
             self.become_closed(cause);
         }
     }

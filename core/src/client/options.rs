@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::http::Url;
+use super::{Callback, tasks};
 use crate::fields::Fields;
 use crate::{Error, LogLevel, Millis, Revision};
 
@@ -26,10 +27,11 @@ pub(super) enum HttpTransport {
 /// | `headers` | none | Sent with every HTTP request, and only ever to the origin of `url` |
 /// | `protocolVersion` | detected | The only revision to speak |
 /// | `name`, `version` | `mcp-client`, `0.0.0` | The client's description of itself |
-/// | `capabilities` | `{}` | Needs `elicitation`, `sampling` or `roots` for those questions |
-/// | `listChanges` | `false` | Asks a modern server to report changed lists; legacy ones always do |
-/// | `logLevel` | none | The least severe log messages to ask for |
-/// | `timeoutMs` | 60,000 | The silence that ends a request. Progress and open questions extend it |
+/// | `onElicit`, `onLog`, … | `false` | Whether the host has that [`Callback`] |
+/// | `capabilities` | from the callbacks | More of them, or more about one |
+/// | `tasks` | `true` | Whether a modern server may answer a call with a task |
+/// | `logLevel` | `info` with `onLog` | The least severe log messages to ask for |
+/// | `timeoutMs` | 60,000 | The silence that ends a request. Progress, a live task and open questions extend it |
 /// | `maxTotalTimeoutMs` | 3,600,000 | How far they can extend it |
 /// | `probeTimeoutMs` | 5,000 | The silence that marks a server on a line stream as legacy |
 /// | `restartable` | `false` | Whether the host acts on [`Event::Restart`](super::Event::Restart) |
@@ -39,9 +41,11 @@ pub struct Options {
     pub(super) transport: Option<HttpTransport>,
     pub(super) headers: HeaderMap,
     pub(super) revision: Option<Revision>,
-    /// JSON text, as are `capabilities` and `log_level`.
+    pub(super) callbacks: Vec<Callback>,
+    /// JSON text, as are the capabilities and `log_level`.
     pub(super) info: String,
-    pub(super) capabilities: String,
+    pub(super) legacy_capabilities: String,
+    pub(super) modern_capabilities: String,
     pub(super) log_level: Option<String>,
     pub(super) list_changes: bool,
     pub(super) timeout: Millis,
@@ -68,7 +72,14 @@ impl Options {
         let mut fields = Fields::parse("option ", json)?;
         let name = fields.optional::<String>("name")?.unwrap_or("mcp-client".into());
         let version = fields.optional::<String>("version")?.unwrap_or("0.0.0".into());
-        let capabilities: Option<Map<String, Value>> = fields.optional("capabilities")?;
+        let mut callbacks = Vec::new();
+        for callback in Callback::ALL {
+            callbacks
+                .extend(fields.optional(callback.option())?.unwrap_or(false).then_some(callback));
+        }
+        let has = |callback| callbacks.contains(&callback);
+        let (legacy_capabilities, modern_capabilities) =
+            read_capabilities(&mut fields, &callbacks)?;
         let options = Self {
             url: read(&mut fields, "url", Url::parse)?,
             transport: fields.optional("transport")?,
@@ -78,11 +89,13 @@ impl Options {
                     .ok_or_else(|| format!("must be one of {}", Revision::all_as_json()))
             })?,
             info: json!({ "name": name, "version": version }).to_string(),
-            capabilities: Value::from(capabilities.unwrap_or_default()).to_string(),
-            log_level: fields
-                .optional::<LogLevel>("logLevel")?
+            legacy_capabilities,
+            modern_capabilities,
+            log_level: (fields.optional("logLevel")?)
+                .or(has(Callback::Log).then_some(LogLevel::Info))
                 .map(|level| json!(level).to_string()),
-            list_changes: fields.optional("listChanges")?.unwrap_or(false),
+            list_changes: has(Callback::ListChanged) || has(Callback::Notification),
+            callbacks,
             timeout: fields.positive("timeoutMs")?.unwrap_or(60_000),
             max_total_timeout: fields.positive("maxTotalTimeoutMs")?.unwrap_or(60 * 60_000),
             probe_timeout: fields.positive("probeTimeoutMs")?.unwrap_or(5000),
@@ -110,6 +123,25 @@ fn read<T>(
 ) -> Result<Option<T>, Error> {
     let text: Option<String> = fields.optional(key)?;
     text.map(|text| parse(&text).map_err(|problem| fields.error(key, problem))).transpose()
+}
+
+/// For a legacy server and for a modern one: only the second can make tasks.
+fn read_capabilities(
+    fields: &mut Fields,
+    callbacks: &[Callback],
+) -> Result<(String, String), Error> {
+    let mut all: Map<String, Value> = fields.optional("capabilities")?.unwrap_or_default();
+    for (_, capability) in callbacks.iter().filter_map(|callback| callback.question()) {
+        all.entry(capability).or_insert(json!({}));
+    }
+    let legacy = json!(all).to_string();
+    if fields.optional("tasks")?.unwrap_or(true) {
+        let extensions = all.entry("extensions").or_insert(json!({})).as_object_mut();
+        let extensions = extensions
+            .ok_or_else(|| fields.error("capabilities.extensions", "must be an object"))?;
+        extensions.entry(tasks::EXTENSION).or_insert(json!({}));
+    }
+    Ok((legacy, json!(all).to_string()))
 }
 
 /// An error never quotes a value, which is likely a secret.

@@ -1,15 +1,16 @@
 //! The server's questions. A legacy server sends each as a request. A modern one returns them in
-//! `input_required`, and gets the answers in a retry.
+//! `input_required`, and gets the answers in a retry; or it shows them in a task.
 
 use std::collections::BTreeMap;
 
 use super::calls::checked_object;
-use super::{Engine, Event, Failure, FailureKind, QuestionId, RequestId};
+use super::{Callback, Engine, Event, Failure, FailureKind, QuestionId, RequestId};
 use crate::error::excerpt;
 use crate::json::{self, Object};
-use crate::{Millis, RpcError, message};
+use crate::{Error, Millis, RpcError, message};
 
 const MAX_OPEN: usize = 1000;
+const MAX_DEFAULTS: usize = 1000;
 /// Times that one request may come back with `input_required`.
 const MAX_ROUNDS: u32 = 100;
 
@@ -25,14 +26,57 @@ impl Asker {
         matches!(self, Self::Request(own) if own == id)
     }
 
-    pub fn is_call(&self, id: RequestId) -> bool {
-        matches!(self, Self::Call(own, _) if *own == id)
+    /// The question's key, if this call asks it.
+    pub fn key_in(&self, id: RequestId) -> Option<&str> {
+        match self {
+            Self::Call(own, key) if *own == id => Some(key),
+            _ => None,
+        }
     }
+}
+
+struct Question {
+    asker: Asker,
+    callback: Callback,
+    /// The fields of a form that have a default, with that as JSON text.
+    defaults: Vec<(String, String)>,
+}
+
+impl Question {
+    /// Makes the protocol's result of what the callback gave.
+    fn complete(&self, answer: &str) -> Result<String, Error> {
+        if self.callback == Callback::Roots {
+            return checked_object("An answer", &format!(r#"{{"roots":{answer}}}"#));
+        }
+        let answer = checked_object("An answer", answer)?;
+        let [action, content] = json::pick(&answer, ["action", "content"]);
+        if self.defaults.is_empty() || action != Some(r#""accept""#) {
+            return Ok(answer);
+        }
+        let mut content = content.and_then(Object::parse).unwrap_or_default();
+        for (name, default) in &self.defaults {
+            if content.get(name).is_none() {
+                content.set(name, default);
+            }
+        }
+        Ok(Object::parse(&answer).unwrap_or_default().with("content", content.to_json()).to_json())
+    }
+}
+
+fn defaults_of_form(params: &str) -> Vec<(String, String)> {
+    let fields = ["requestedSchema", "properties"]
+        .into_iter()
+        .try_fold(params, |object, key| json::pick(object, [key])[0]);
+    let fields = fields.and_then(Object::parse).unwrap_or_default();
+    let default = |(name, field): (&str, &str)| {
+        Some((name.into(), json::pick(field, ["default"])[0]?.into()))
+    };
+    fields.iter().filter_map(default).take(MAX_DEFAULTS).collect()
 }
 
 #[derive(Default)]
 pub(super) struct State {
-    open: BTreeMap<QuestionId, Asker>,
+    open: BTreeMap<QuestionId, Question>,
     last_legacy_answer: Millis,
 }
 
@@ -40,7 +84,7 @@ impl State {
     /// When a legacy server last waited for the host. Its question does not say which call it
     /// holds up, so it counts as activity for all of them.
     pub fn last_busy(&self, now: Millis) -> Millis {
-        let is_busy = self.open.values().any(|asker| matches!(asker, Asker::Request(_)));
+        let is_busy = self.open.values().any(|open| matches!(open.asker, Asker::Request(_)));
         if is_busy { now } else { self.last_legacy_answer }
     }
 }
@@ -67,24 +111,28 @@ impl Round {
 }
 
 impl Engine {
-    /// Answers an [`Event::Question`] with a JSON object. A legacy server is sent an error as it
-    /// stands. A modern one cannot be, so there it fails the request that led to the question.
+    /// Answers an [`Event::Question`] with its callback's value, as JSON text. A form's defaults
+    /// fill in what an accepted answer leaves out. A legacy server is sent an error as it stands.
+    /// A modern one cannot be, so there it fails the request that led to the question.
     pub fn answer(&mut self, question: QuestionId, answer: Result<&str, RpcError>) {
+        let Some(question) = self.questions.open.remove(&question) else { return };
         let answer = answer.and_then(|answer| {
-            checked_object("An answer", answer).map_err(|error| RpcError::internal(error.0))
+            question.complete(answer).map_err(|error| RpcError::internal(error.0))
         });
-        match (self.questions.open.remove(&question), answer) {
-            (None, _) => {}
-            (Some(Asker::Request(id)), answer) => {
+        match (question.asker, answer) {
+            (Asker::Request(id), answer) => {
                 self.questions.last_legacy_answer = self.now;
                 self.respond(&id, answer.as_deref());
             }
-            (Some(Asker::Call(id, _)), Err(error)) => {
+            (Asker::Call(id, _), Err(error)) => {
                 let message = format!("A question was not answered: {}", error.message());
-                self.finish(id, Err(Failure::new(FailureKind::Cancelled, message)));
+                self.abandon(id, Failure::new(FailureKind::Cancelled, message));
             }
-            (Some(Asker::Call(id, key)), Ok(answer)) => {
+            (Asker::Call(id, key), Ok(answer)) => {
                 let Some(call) = self.calls.get_mut(&id) else { return };
+                if call.task.is_some() {
+                    return self.answer_task(id, key, answer);
+                }
                 call.round.answers.get_or_insert_default().set(key, answer);
                 call.round.unanswered -= 1;
                 if !call.round.is_open() {
@@ -123,10 +171,7 @@ impl Engine {
         }
         call.round = Round { number, unanswered, answers: None, state: state.map(Into::into) };
         for (key, request) in requests.iter() {
-            let [method, params] = json::pick(request, ["method", "params"]);
-            let method = method.and_then(json::as_str).unwrap_or_default();
-            self.ask(Asker::Call(id, key.into()), &method, params.unwrap_or("{}"))
-                .map_err(|error| Failure::protocol(error.message()))?;
+            self.ask_for_call(id, key, request)?;
         }
         if unanswered == 0 {
             self.attempt(id);
@@ -134,23 +179,31 @@ impl Engine {
         Ok(())
     }
 
+    /// `request` is `{ method, params }`.
+    pub(super) fn ask_for_call(
+        &mut self,
+        id: RequestId,
+        key: &str,
+        request: &str,
+    ) -> Result<(), Failure> {
+        let [method, params] = json::pick(request, ["method", "params"]);
+        let method = method.and_then(json::as_str).unwrap_or_default();
+        self.ask(Asker::Call(id, key.into()), &method, params.unwrap_or("{}"))
+            .map_err(|error| Failure::protocol(error.message()))
+    }
+
     fn ask(&mut self, asker: Asker, method: &str, params: &str) -> Result<(), RpcError> {
-        let capability = match method {
-            "elicitation/create" => Some("elicitation"),
-            "sampling/createMessage" => Some("sampling"),
-            "roots/list" => Some("roots"),
-            _ => None,
-        };
-        if capability.and_then(|name| json::pick(&self.options.capabilities, [name])[0]).is_none() {
+        let answers = |callback: &Callback| callback.question().is_some_and(|it| it.0 == method);
+        let Some(callback) = self.options.callbacks.iter().copied().find(answers) else {
             let message = format!("The client does not answer {}", excerpt(method));
             return Err(RpcError::new(RpcError::METHOD_NOT_FOUND, message));
-        }
+        };
         if self.questions.open.len() >= MAX_OPEN {
             return Err(RpcError::internal(format!("More than {MAX_OPEN} questions are open")));
         }
-        let question = QuestionId(self.next_id());
-        self.questions.open.insert(question, asker);
-        self.emit(Event::Question { question, method: method.into(), params: params.into() });
+        let (question, defaults) = (QuestionId(self.next_id()), defaults_of_form(params));
+        self.questions.open.insert(question, Question { asker, callback, defaults });
+        self.emit(Event::Question { question, callback, params: params.into() });
         Ok(())
     }
 
@@ -162,8 +215,8 @@ impl Engine {
     }
 
     pub(super) fn withdraw_questions(&mut self, matches: impl Fn(&Asker) -> bool) {
-        self.questions.open.retain(|&question, asker| {
-            let is_withdrawn = matches(asker);
+        self.questions.open.retain(|&question, open| {
+            let is_withdrawn = matches(&open.asker);
             self.events.extend(is_withdrawn.then_some(Event::Withdrawn { question }));
             !is_withdrawn
         });

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::calls::{Call, Purpose};
 use super::inbound::number;
+use super::tasks::Task;
 use super::timers::{Timer, backoff};
 use super::{Engine, Event, Failure, FailureKind, Phase, RequestId, RequestOptions};
 use crate::LogLevel;
@@ -58,6 +59,13 @@ impl Engine {
                 let level = call.text_param("level").unwrap_or_default().parse::<LogLevel>();
                 let refuse = |error: crate::Error| Failure::protocol(error.0);
                 self.finish(id, level.map(|_| "{}".into()).map_err(refuse));
+            }
+            "tasks/result" if call.task.is_none() => {
+                match Task::new(json::pick(&call.params, ["taskId"])[0]) {
+                    Ok(task) => call.task = Some(task),
+                    Err(failure) => self.finish(id, Err(failure)),
+                }
+                return !self.calls.contains_key(&id);
             }
             "ping" => {
                 call.method = "server/discover".into();

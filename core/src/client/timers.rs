@@ -10,6 +10,8 @@ use crate::Millis;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Timer {
     Call(RequestId),
+    /// The next request for a call's task.
+    Poll(RequestId),
     Exchange(ExchangeId),
     Settle,
     Listen,
@@ -34,6 +36,10 @@ impl Timers {
         }
     }
 
+    pub fn is_set(&self, timer: Timer) -> bool {
+        self.deadlines.contains_key(&timer)
+    }
+
     pub fn next(&self) -> Option<Millis> {
         self.in_order.first().map(|(deadline, _)| *deadline)
     }
@@ -45,7 +51,7 @@ impl Timers {
     }
 }
 
-/// The wait before a stream is opened again, after this many failures in a row.
+/// The wait before something is tried again, after this many failures in a row.
 pub(super) fn backoff(failures: u32) -> Millis {
     (1000 << failures.min(5)).min(30_000)
 }

@@ -1,11 +1,11 @@
 use chainlesschain_mcp_core::RpcError;
-use chainlesschain_mcp_core::client::{Event, QuestionId, RequestOptions};
+use chainlesschain_mcp_core::client::{Callback, Event, RequestOptions};
 use serde_json::{Value, json};
 
 use crate::support::*;
 
 fn asking() -> Value {
-    json!({ "capabilities": { "roots": {} } })
+    json!({ "onRoots": true })
 }
 
 fn input_required(keys: &[&str]) -> Value {
@@ -13,16 +13,9 @@ fn input_required(keys: &[&str]) -> Value {
     json!({ "resultType": "input_required", "inputRequests": Value::from_iter(requests) })
 }
 
-fn questions(client: &mut Client) -> Vec<QuestionId> {
-    client.events(|event| match event {
-        Event::Question { question, .. } | Event::Withdrawn { question } => Some(question),
-        _ => None,
-    })
-}
-
 #[test]
 fn a_modern_request_describes_the_client_and_keeps_the_hosts_meta() {
-    let mut client = Client::modern(json!({ "name": "me", "logLevel": "error" }));
+    let mut client = Client::modern(json!({ "name": "me", "logLevel": "error", "tasks": false }));
     client.request("tools/call", json!({ "name": "work", "_meta": { "trace": 7 } }));
     let meta = &client.next().body["params"]["_meta"];
     assert_eq!(meta["trace"], 7);
@@ -66,10 +59,10 @@ fn each_retry_carries_only_its_own_round() {
     let mut first = input_required(&["a", "b"]);
     first["requestState"] = "sealed".into();
     let original = client.answer("tools/call", first);
-    for question in questions(&mut client) {
+    for question in client.questions() {
         client.expect_silence();
         client.wait(600_000);
-        client.engine.answer(question, Ok(r#"{"roots":[]}"#));
+        client.engine.answer(question, Ok("[]"));
     }
     let retry = client.answer("tools/call", input_required(&["c"])).body;
     assert_ne!(retry["id"], original.body["id"]);
@@ -79,11 +72,11 @@ fn each_retry_carries_only_its_own_round() {
         json!({ "a": { "roots": [] }, "b": { "roots": [] } })
     );
 
-    let question = questions(&mut client)[0];
-    client.engine.answer(question, Ok("{}"));
+    let question = client.questions()[0];
+    client.engine.answer(question, Ok("[]"));
     let retry = client.answer("tools/call", json!({ "content": [] })).body;
     assert_eq!(retry["params"]["requestState"], Value::Null);
-    assert_eq!(retry["params"]["inputResponses"], json!({ "c": {} }));
+    assert_eq!(retry["params"]["inputResponses"], json!({ "c": { "roots": [] } }));
     assert_eq!(client.result(call), json!({ "content": [] }));
 }
 
@@ -92,10 +85,10 @@ fn a_round_that_cannot_be_answered_fails_its_call() {
     let mut client = Client::modern(asking());
     let call = client.request("tools/call", json!({}));
     client.answer("tools/call", input_required(&["a", "b"]));
-    let asked = questions(&mut client);
+    let asked = client.questions();
     client.engine.answer(asked[0], Err(RpcError::new(1, "Busy")));
     assert_eq!(client.failure(call), "A question was not answered: Busy");
-    assert_eq!(questions(&mut client), [asked[1]]);
+    assert_eq!(client.questions(), [asked[1]]);
 
     let mut client = Client::modern(json!({}));
     let call = client.request("tools/call", json!({}));
@@ -125,10 +118,10 @@ fn a_legacy_servers_requests_are_answered_or_refused() {
     assert_eq!(client.next().body, json!({ "jsonrpc": "2.0", "id": "p", "result": {} }));
     assert_eq!(client.next().body["error"]["code"], -32601);
 
-    let asked = questions(&mut client);
+    let asked = client.questions();
     client.line(notification("notifications/cancelled", json!({ "requestId": "r" })));
-    assert_eq!(questions(&mut client), asked);
-    client.engine.answer(asked[0], Ok("{}"));
+    assert_eq!(client.questions(), asked);
+    client.engine.answer(asked[0], Ok("[]"));
     client.expect_silence();
 }
 
@@ -138,8 +131,8 @@ fn an_open_legacy_question_holds_off_the_timeout() {
     let call = client.request("tools/call", json!({}));
     client.line(json!({ "jsonrpc": "2.0", "id": 1, "method": "roots/list" }));
     client.wait(600_000);
-    let question = questions(&mut client)[0];
-    client.engine.answer(question, Ok("{}"));
+    let question = client.questions()[0];
+    client.engine.answer(question, Ok("[]"));
     client.wait(59_999);
     assert_eq!(client.outcome(call), None);
     client.wait(1);
@@ -193,4 +186,102 @@ fn closing_cancels_what_is_open_and_refuses_what_is_new() {
     let late = client.request("ping", json!({}));
     assert_eq!([client.failure(open), client.failure(late)], ["The client is closed"; 2]);
     assert_eq!((client.verdict(), client.engine.next_deadline()), ("closed".into(), None));
+}
+
+#[test]
+fn callbacks_imply_capabilities_and_settings() {
+    let capabilities = json!({ "elicitation": { "url": {} } });
+    let options =
+        json!({ "onElicit": true, "onSample": true, "onLog": true, "capabilities": capabilities });
+    let mut declared = json!({ "elicitation": { "url": {} }, "sampling": {} });
+
+    let mut legacy = options.clone();
+    legacy["protocolVersion"] = LEGACY.into();
+    assert_eq!(Client::new(legacy).next().body["params"]["capabilities"], declared);
+
+    declared["extensions"] = json!({ "io.modelcontextprotocol/tasks": {} });
+    let meta = &Client::new(options).next().body["params"]["_meta"];
+    assert_eq!(meta["io.modelcontextprotocol/clientCapabilities"], declared);
+    assert_eq!(meta["io.modelcontextprotocol/logLevel"], "info");
+}
+
+#[test]
+fn a_notification_reaches_the_callbacks_that_exist() {
+    let mut client = Client::legacy(json!({ "onListChanged": true, "onResourceUpdated": true }));
+    for kind in ["message", "prompts/list_changed", "other/list_changed", "resources/updated"] {
+        client.line(notification(&format!("notifications/{kind}"), json!({ "uri": "a:b" })));
+    }
+    let told = client.events(|event| match event {
+        Event::Tell { callback, arguments } => Some((callback, arguments)),
+        _ => None,
+    });
+    let expected =
+        [(Callback::ListChanged, r#"["prompts"]"#), (Callback::ResourceUpdated, r#"["a:b"]"#)];
+    assert_eq!(told, expected.map(|(callback, arguments)| (callback, arguments.to_owned())));
+}
+
+#[test]
+fn defaults_fill_in_an_accepted_form() {
+    let mut client = Client::legacy(json!({ "onElicit": true }));
+    let fields = json!({ "a": { "default": 1 }, "b": { "default": true }, "c": {} });
+    let params = json!({ "requestedSchema": { "properties": fields } });
+    let mut answer = |answer: &str| {
+        client.line(
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "elicitation/create", "params": params }),
+        );
+        let question = client.questions()[0];
+        client.engine.answer(question, Ok(answer));
+        client.next().body["result"]["content"].clone()
+    };
+    assert_eq!(
+        answer(r#"{"action":"accept","content":{"b":false}}"#),
+        json!({ "a": 1, "b": false })
+    );
+    assert_eq!(answer(r#"{"action":"accept"}"#), json!({ "a": 1, "b": true }));
+    assert_eq!(answer(r#"{"action":"decline"}"#), Value::Null);
+}
+
+fn listing(schema: Value) -> Client {
+    let mut client = Client::legacy(json!({}));
+    client.request("tools/list", json!({}));
+    client.answer("tools/list", json!({ "tools": [{ "name": "sum", "outputSchema": schema }] }));
+    client
+}
+
+fn problem_with(client: &mut Client, result: Value) -> Option<String> {
+    let call = client.request("tools/call", json!({ "name": "sum" }));
+    client.answer("tools/call", result);
+    client.outcome(call).unwrap().err().map(|failure| failure.to_string())
+}
+
+#[test]
+fn a_result_is_checked_against_the_listed_schema() {
+    let total = json!({ "total": { "$ref": "#/$defs/n" } });
+    let client =
+        &mut listing(json!({ "properties": total, "$defs": { "n": { "type": "number" } } }));
+    let wrong = json!({ "structuredContent": { "total": "3" } });
+    assert_eq!(problem_with(client, json!({ "structuredContent": { "total": 3 } })), None);
+    assert_eq!(problem_with(client, json!({ "isError": true })), None);
+    assert!(problem_with(client, wrong.clone()).unwrap().contains("- /total: "));
+    assert!(problem_with(client, json!({})).unwrap().ends_with("has no structuredContent"));
+
+    client.line(notification("notifications/tools/list_changed", json!({})));
+    assert_eq!(problem_with(client, wrong), None);
+}
+
+#[test]
+fn a_schema_that_could_take_for_ever_is_not_used() {
+    let doubling = (0..40).map(|level| {
+        let next = json!({ "$ref": format!("#/$defs/{}", level + 1) });
+        (level.to_string(), json!({ "anyOf": [next, next] }))
+    });
+    let definitions = Value::from_iter(doubling.chain([("40".into(), json!(false))]));
+    for schema in [
+        json!({ "$ref": "#/$defs/0", "$defs": definitions }),
+        json!({ "$ref": "#" }),
+        json!({ "$ref": "https://example.com/schema" }),
+        json!({ "type": 7 }),
+    ] {
+        assert_eq!(problem_with(&mut listing(schema), json!({ "structuredContent": {} })), None);
+    }
 }

@@ -5,3 +5,4 @@ mod detection;
 mod http;
 mod subscriptions;
 mod support;
+mod tasks;

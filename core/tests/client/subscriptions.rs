@@ -19,7 +19,7 @@ fn acknowledge(client: &mut Client, filter: Value) -> Sent {
 
 #[test]
 fn one_listener_carries_everything_and_is_replaced_without_a_gap() {
-    let mut client = Client::modern(json!({ "listChanges": true }));
+    let mut client = Client::modern(json!({ "onNotification": true }));
     assert_eq!(client.verdict(), "undecided");
     let first = acknowledge(&mut client, json!({ "toolsListChanged": true }));
     assert_eq!(client.verdict(), "2026-07-28 stream");

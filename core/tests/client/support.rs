@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use chainlesschain_mcp_core::client::{
-    Engine, Event, ExchangeId, Failure, Options, RequestId, RequestOptions,
+    Callback, Engine, Event, ExchangeId, Failure, Options, QuestionId, RequestId, RequestOptions,
 };
 use chainlesschain_mcp_core::{Millis, http};
 use serde_json::{Value, json};
@@ -72,7 +72,8 @@ impl Client {
 
     /// On Streamable HTTP, in the session `one`. Also gives its open GET stream.
     pub fn in_session() -> (Self, Sent) {
-        let mut client = Self::new(json!({ "url": URL, "protocolVersion": LEGACY }));
+        let options = json!({ "url": URL, "protocolVersion": LEGACY, "onNotification": true });
+        let mut client = Self::new(options);
         let stream = client.grant_session("one");
         (client, stream)
     }
@@ -210,6 +211,14 @@ impl Client {
         verdicts.pop().unwrap_or("undecided".into())
     }
 
+    /// Those asked or withdrawn.
+    pub fn questions(&mut self) -> Vec<QuestionId> {
+        self.events(|event| match event {
+            Event::Question { question, .. } | Event::Withdrawn { question } => Some(question),
+            _ => None,
+        })
+    }
+
     pub fn aborted(&mut self) -> Vec<ExchangeId> {
         self.events(
             |event| if let Event::Abort { exchange } = event { Some(exchange) } else { None },
@@ -218,7 +227,9 @@ impl Client {
 
     pub fn notifications(&mut self) -> Vec<String> {
         self.events(|event| match event {
-            Event::Notification { method, .. } => Some(method),
+            Event::Tell { callback: Callback::Notification, arguments } => {
+                serde_json::from_str::<(String, Value)>(&arguments).ok().map(|(method, _)| method)
+            }
             _ => None,
         })
     }

@@ -82,6 +82,10 @@ class Client:
         params = {"name": name, "arguments": arguments or {}}
         return await self.request("tools/call", params, **options)
 
+    async def task_result(self, task_id: str, **options: Unpack[RequestOptions]) -> JsonObject:
+        """Follows a task that another client began, by the id that its `on_task` was given."""
+        return await self.request("tasks/result", {"taskId": task_id}, **options)
+
     async def get_prompt(
         self,
         name: str,

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import re
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -10,7 +9,7 @@ from .._errors import McpError
 from .._hooks import Background, Hooks
 from .._native import ClientEngine, dumps, loads
 from .._server import MCPServer
-from .._spelling import Spelling
+from .._spelling import Spelling, snake
 from .._types import JsonObject
 from .._workers import AsyncFunction, settle, taking_up_to
 from .channel import Channel, HttpRequest, Memory
@@ -19,16 +18,10 @@ from .types import ClientError, Command, RequestOptions
 Target = MCPServer | str | Command
 
 _INTERNAL_ERROR = -32603
-#: By method: the handler that answers it, and the capability that this implies.
-_QUESTIONS = {
-    "elicitation/create": ("on_elicit", "elicitation"),
-    "sampling/createMessage": ("on_sample", "sampling"),
-    "roots/list": ("on_roots", "roots"),
-}
 _UNREADABLE = {"kind": "protocol", "code": -32000, "message": "The server's error is unreadable"}
 _UNFINISHED = {"kind": "connection", "code": -32000, "message": "The client closed as it connected"}
-_ANSWERERS = [name for name, _ in _QUESTIONS.values()]
-_LISTENERS = ("on_log", "on_resource_updated", "on_list_changed", "on_notification", "on_close")
+#: A plain function that answers a question may block, as `input()` does.
+_ANSWERERS = ("on_elicit", "on_sample", "on_roots")
 
 
 class Connection:
@@ -42,20 +35,19 @@ class Connection:
         self.opened: asyncio.Future[ClientError | None] = self._loop.create_future()
         self.closed: asyncio.Future[None] = self._loop.create_future()
         self._requests: dict[int, asyncio.Future[tuple[bool, str]]] = {}
-        self._progress: dict[int, AsyncFunction] = {}
+        self._listeners: dict[int, dict[str, AsyncFunction]] = {}
         self._questions: dict[int, asyncio.Task[None]] = {}
         self._closing: asyncio.Task[None] | None = None
         self._is_turn_due = False
         self._timer: asyncio.TimerHandle | None = None
 
         rest = {key: value for key, value in options.items() if value is not None}
-        # A plain function that answers a question may block, as `input()` does.
         self._handlers = {
             name: taking_up_to(
-                2 if name == "on_notification" else 1, rest.pop(name), thread=name in _ANSWERERS
+                2 if name == "on_notification" else 1, function, thread=name in _ANSWERERS
             )
-            for name in (*_ANSWERERS, *_LISTENERS, "on_error")
-            if name in rest
+            for name, function in rest.items()
+            if name.startswith("on_")
         }
         hooks = Hooks()
         if on_error := self._handlers.get("on_error"):
@@ -68,15 +60,13 @@ class Connection:
         self._turn_soon()
 
     def _new_engine(self, target: Target, options: JsonObject) -> ClientEngine:
-        has = self._handlers.__contains__
-        implied: JsonObject = {
-            capability: {} for name, capability in _QUESTIONS.values() if has(name)
-        }
+        # The engine learns only which handlers there are.
         settings = {
-            "log_level": "info" if has("on_log") else None,
-            "list_changes": has("on_list_changed") or has("on_notification"),
-            **options,
-            "capabilities": implied | options.get("capabilities", {}),
+            **{
+                name: name in self._handlers or value
+                for name, value in options.items()
+                if name not in ("on_error", "on_close")
+            },
             "url": target if isinstance(target, str) else None,
             "restartable": isinstance(target, Command),
         }
@@ -123,16 +113,16 @@ class Connection:
     ) -> JsonObject:
         if unknown := options.keys() - RequestOptions.__annotations__.keys():
             raise TypeError(f"unknown option {min(unknown)}: a tool's arguments go in one dict")
-        timeout, on_progress = options.get("timeout_ms"), options.get("on_progress")
+        timeout = options.get("timeout_ms")
         if timeout is not None and timeout <= 0:
             raise ValueError("timeout_ms must be more than 0")
-        listener = taking_up_to(1, on_progress, thread=False) if on_progress else None
+        given = {"on_progress": options.get("on_progress"), "on_task": options.get("on_task")}
+        listeners = {name: taking_up_to(1, it, thread=False) for name, it in given.items() if it}
         json = dumps({**params, "_meta": options["meta"]} if "meta" in options else params)
         with self as engine:
-            request = engine.request(method, json, timeout, bool(listener), all_pages)
+            request = engine.request(method, json, timeout, "on_progress" in listeners, all_pages)
         self._requests[request] = self._loop.create_future()
-        if listener:
-            self._progress[request] = listener
+        self._listeners[request] = listeners
         try:
             succeeded, text = await self._requests[request]
         except asyncio.CancelledError:
@@ -140,8 +130,7 @@ class Connection:
                 engine.cancel(request)
             raise
         finally:
-            del self._requests[request]
-            self._progress.pop(request, None)
+            del self._requests[request], self._listeners[request]
         if not succeeded:
             raise ClientError(loads(text))
         return cast(JsonObject, loads(text))
@@ -167,21 +156,17 @@ class Connection:
             settle(self._requests[request], result)
 
     def on_progress(self, request: int, params: str) -> None:
-        if listener := self._progress.get(request):
-            self._background.call("on_progress", listener, self._parse(params))
+        self._tell_caller(request, "on_progress", params)
 
-    def on_notification(self, method: str, json: str) -> None:
-        params = self._parse(json)
-        if method == "notifications/message":
-            self._tell("on_log", params)
-        elif method == "notifications/resources/updated":
-            self._tell("on_resource_updated", params.get("uri"))
-        elif found := re.fullmatch("notifications/(tools|prompts|resources)/list_changed", method):
-            self._tell("on_list_changed", found[1])
-        self._tell("on_notification", method, params)
+    def on_task(self, request: int, task: str) -> None:
+        self._tell_caller(request, "on_task", task)
 
-    def on_question(self, question: int, method: str, params: str) -> None:
-        task = self._loop.create_task(self._answer(question, method, params))
+    def on_tell(self, callback: str, arguments: str) -> None:
+        if args := self._parse(arguments):
+            self._tell(snake(callback), *args)
+
+    def on_question(self, question: int, callback: str, params: str) -> None:
+        task = self._loop.create_task(self._answer(question, snake(callback), params))
         self._questions[question] = task
         task.add_done_callback(lambda _: self._questions.pop(question))
 
@@ -196,10 +181,10 @@ class Connection:
         error = ClientError(self._parse(cause) or _UNREADABLE) if cause else None
         self._closing = self._loop.create_task(self._finish(error))
 
-    def _parse(self, json: str) -> JsonObject:
+    def _parse(self, json: str) -> Any:
         """A number too long for Python must not stop the delivery of other events."""
         try:
-            return cast(JsonObject, loads(json))
+            return loads(json)
         except ValueError as error:
             self._background.report("The server sent an unreadable value", error)
             return {}
@@ -208,19 +193,19 @@ class Connection:
         if listener := self._handlers.get(name):
             self._background.call(name, listener, *args)
 
-    async def _answer(self, question: int, method: str, params: str) -> None:
-        name, _ = _QUESTIONS[method]
+    def _tell_caller(self, request: int, name: str, json: str) -> None:
+        if listener := self._listeners.get(request, {}).get(name):
+            self._background.call(name, listener, self._parse(json))
+
+    async def _answer(self, question: int, name: str, params: str) -> None:
         try:
-            if name not in self._handlers:
-                raise TypeError(f"The client declares the capability, but has no {name}")
-            answer = await self._handlers[name](loads(params))
-            is_error, json = False, dumps({"roots": answer} if name == "on_roots" else answer)
+            is_error, json = False, dumps(await self._handlers[name](loads(params)))
         except McpError as error:
             is_error, json = True, dumps(error._to_dict())
         except Exception as error:
             # As on a server, only an `McpError` is meant for the other side.
             self._background.report(f"{name} failed", error)
-            public = McpError(_INTERNAL_ERROR, f"The client's handler for {method} failed")
+            public = McpError(_INTERNAL_ERROR, "The client's handler failed")
             is_error, json = True, dumps(public._to_dict())
         with self as engine:
             engine.answer(question, is_error, json)

@@ -30,7 +30,8 @@ class ClientError(Exception):
 
     Attributes:
         kind: `remote` is the server's JSON-RPC error, and `http` an HTTP error without one.
-            `cancelled` means that the handler for one of the server's questions raised.
+            `cancelled` means that the handler for one of the server's questions raised, or
+            that the call's task was cancelled.
         code: The server's; otherwise -32001 for a timeout and -32000 for the rest.
         status: That of the HTTP response, if it was an error.
     """
@@ -54,6 +55,8 @@ class ClientOptions(TypedDict, total=False):
     #: The only revision to speak. By default it is the newest that the server has.
     protocol_version: str | None
     capabilities: JsonObject
+    #: `False` makes a server answer with an ordinary call, not a task.
+    tasks: bool
     log_level: LogLevel
     timeout_ms: int
     max_total_timeout_ms: int
@@ -82,7 +85,9 @@ class ClientOptions(TypedDict, total=False):
 
 
 class RequestOptions(TypedDict, total=False):
-    #: The silence that ends the request. Progress and open questions extend it.
+    #: The silence that ends the request. Progress, a live task and open questions extend it.
     timeout_ms: int
     on_progress: Callable[[JsonObject], object]
+    #: Takes `taskId`, `status` and `statusMessage`, if the server makes a task of the call.
+    on_task: Callable[[JsonObject], object]
     meta: JsonObject

@@ -30,7 +30,11 @@ impl Engine {
 
     pub(super) fn exchange_ended(&mut self, exchange: Exchange, outcome: Result<(), Failure>) {
         match (exchange.role, outcome) {
-            (Role::Delete, _) => self.become_closed(None),
+            (Role::Farewell, _) => {
+                if self.phase == Phase::Closing && self.http.exchanges.is_empty() {
+                    self.become_closed(None);
+                }
+            }
             (Role::Initialized, Err(failure)) if !exchange.has_streamed => {
                 self.shut_down(Some(failure));
             }

@@ -6,18 +6,18 @@ use http::{HeaderMap, HeaderValue, Request};
 use serde_json::Value;
 
 use crate::RpcError;
-use crate::client::calls::{Call, Purpose};
+use crate::client::calls::Purpose;
 use crate::client::{Engine, Event, Failure, RequestId, RequestOptions};
 use crate::error::excerpt;
 use crate::headers::{self, MirroredArgument};
 use crate::json::{self, Object};
 
 impl Engine {
-    pub(super) fn mirror(&self, call: &Call, to: &mut HeaderMap) {
-        to.insert(&headers::METHOD, encode(&call.method));
+    pub(super) fn mirror(&self, method: &str, params: &str, to: &mut HeaderMap) {
+        to.insert(&headers::METHOD, encode(method));
         let [name, uri, task, arguments] =
-            json::pick(&call.params, ["name", "uri", "taskId", "arguments"]);
-        let target = match call.method.as_str() {
+            json::pick(params, ["name", "uri", "taskId", "arguments"]);
+        let target = match method {
             "tools/call" | "prompts/get" => name,
             "resources/read" => uri,
             "tasks/get" | "tasks/update" | "tasks/cancel" => task,
@@ -25,7 +25,7 @@ impl Engine {
         };
         let Some(target) = target.and_then(json::as_str) else { return };
         to.insert(&headers::NAME, encode(&target));
-        let mirrored = self.http.mirrored.get(&*target).filter(|_| call.method == "tools/call");
+        let mirrored = self.http.mirrored.get(&*target).filter(|_| method == "tools/call");
         for argument in mirrored.into_iter().flatten() {
             if let Some(value) = arguments.and_then(|arguments| argument.value(arguments)) {
                 let text = json::as_str(value).unwrap_or(value.into());

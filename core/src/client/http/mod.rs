@@ -13,7 +13,7 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Method, Request};
 
 use super::timers::Timer;
-use super::{Engine, Event, ExchangeId, Phase, RequestId};
+use super::{Engine, Event, ExchangeId, Phase};
 use crate::Millis;
 use crate::headers::{self, MirroredArgument};
 use events::Position;
@@ -23,7 +23,7 @@ pub(super) use url::Url;
 /// How long a response may stay open once it has nothing more to bring. Letting it end keeps its
 /// connection for the next request.
 const LINGER: Millis = 1000;
-const DELETE_TIMEOUT: Millis = 2000;
+const FAREWELL_TIMEOUT: Millis = 2000;
 /// Each answer takes a connection, and a server can ask faster than it reads.
 const MAX_UNDELIVERED: usize = 1000;
 
@@ -49,7 +49,8 @@ enum Role {
     Standing,
     /// The one stream of the old transport.
     OldTransport,
-    Delete,
+    /// Ends a session or a task. Closing waits for it.
+    Farewell,
 }
 
 struct Exchange {
@@ -96,12 +97,18 @@ impl State {
 }
 
 impl Engine {
-    pub(super) fn post_request(&mut self, id: RequestId, attempt: u64, message: String) {
+    pub(super) fn post_request(
+        &mut self,
+        attempt: Option<u64>,
+        method: &str,
+        params: &str,
+        message: String,
+    ) {
         let mut request = self.http_request(Method::POST, message);
         if self.revision.is_modern() {
-            self.mirror(&self.calls[&id], request.headers_mut());
+            self.mirror(method, params, request.headers_mut());
         }
-        self.begin(Exchange::new(Role::Request(attempt)), request);
+        self.begin(Exchange::new(attempt.map_or(Role::Farewell, Role::Request)), request);
     }
 
     pub(super) fn post(&mut self, message: String) {
@@ -132,16 +139,19 @@ impl Engine {
         self.get(Exchange::new(Role::OldTransport));
     }
 
-    /// `false` if there is no session to end.
-    pub(super) fn delete_session(&mut self) -> bool {
-        let has_session = self.http.session.is_some();
-        if has_session {
-            self.begin(
-                Exchange::new(Role::Delete),
-                self.http_request(Method::DELETE, String::new()),
-            );
+    /// Aborts the exchanges. If `is_orderly`, farewells go on and the session gets one; gives
+    /// whether any are left to wait for.
+    pub(super) fn take_leave(&mut self, is_orderly: bool) -> bool {
+        let ending = self.http.exchanges.iter();
+        let ending = ending.filter(|(_, exchange)| !is_orderly || exchange.role != Role::Farewell);
+        for id in ending.map(|(id, _)| *id).collect::<Vec<_>>() {
+            self.abort(id);
         }
-        has_session
+        if is_orderly && self.http.session.is_some() {
+            let request = self.http_request(Method::DELETE, String::new());
+            self.begin(Exchange::new(Role::Farewell), request);
+        }
+        !self.http.exchanges.is_empty()
     }
 
     fn get(&mut self, exchange: Exchange) {
@@ -186,7 +196,7 @@ impl Engine {
         // A request has its call's timeout, and a standing stream may be silent for ever.
         let timeout = match exchange.role {
             Role::Request(_) | Role::Standing => None,
-            Role::Delete => Some(DELETE_TIMEOUT),
+            Role::Farewell => Some(FAREWELL_TIMEOUT),
             Role::Message | Role::Initialized | Role::OldTransport => Some(self.options.timeout),
         };
         let id = self.add_exchange(exchange, timeout);
@@ -223,12 +233,6 @@ impl Engine {
 
     pub(super) fn abort(&mut self, id: ExchangeId) {
         self.cut_exchange(id);
-    }
-
-    pub(super) fn abort_exchanges(&mut self) {
-        while let Some((&id, _)) = self.http.exchanges.first_key_value() {
-            self.abort(id);
-        }
     }
 
     pub(super) fn let_exchange_end(&mut self, id: ExchangeId) {
