@@ -132,6 +132,33 @@ test('resources, templates and prompts', async (t) => {
   );
 });
 
+test('update changes the parts that it is given, or none', async (t) => {
+  const server = new McpServer(INFO);
+  const tool = server.registerTool('old', { description: 'Kept', task: true }, () => 'before');
+  const prompt = server.prompt('greet', () => 'Hello');
+  const resource = server.resource('note', 'note://one', (url) => url.href);
+  server.tool('taken', () => {});
+  const client = await connect(t, server);
+
+  tool.update({ name: 'new', paramsSchema: { n: z.number() }, callback: ({ n }) => `${n}!` });
+  assert.throws(() => tool.update({ name: 'taken' }), /already/);
+  const { tools } = await client.listTools();
+  assert.deepEqual(tools.map(({ name }) => name).sort(), ['new', 'taken']);
+  assert.equal(tools.find(({ name }) => name === 'new').description, 'Kept');
+  const onTask = recorder();
+  assert.equal((await client.callTool('new', { n: 7 }, { onTask })).content[0].text, '7!');
+  await onTask.next();
+
+  prompt.update({ enabled: false, description: 'Later' });
+  assert.deepEqual((await client.listPrompts()).prompts, []);
+  prompt.enable();
+  assert.equal((await client.listPrompts()).prompts[0].description, 'Later');
+
+  resource.update({ uri: 'note://two' });
+  assert.equal((await client.readResource('note://two')).contents[0].text, 'note://two');
+  await assert.rejects(client.readResource('note://one'), /not found/i);
+});
+
 for (const [name, Server, Peer] of [
   ['ours', McpServer, Client],
   ['the official client', McpServer, official.Client],

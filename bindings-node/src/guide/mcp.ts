@@ -2,41 +2,41 @@
 
 import type { Bridge } from '../bridge.js';
 import { attach, isTransport } from '../client/transport.js';
-import type { AnyTransport, ListedResource } from '../client/types.js';
-import type { Context } from '../context.js';
-import type { Completer, ResourceDefinition, ToolDefinition } from '../definitions.js';
+import type { AnyTransport } from '../client/types.js';
 import { decodeRaw } from '../native.js';
 import type { Middleware, ServerOptions } from '../options.js';
-import type { GetPromptResult, Implementation, JsonObject, ToolAnnotations } from '../protocol.js';
-import type { Infer, Schema, Shape, Untyped } from '../schema.js';
+import type { Implementation, JsonObject, ToolAnnotations } from '../protocol.js';
+import type { Schema, Shape } from '../schema.js';
 import { MCPServer } from '../server.js';
 import { readPositional } from './arguments.js';
+import type {
+  Entry,
+  PromptCallback,
+  PromptConfig,
+  PromptParts,
+  ReadResourceCallback,
+  ReadResourceTemplateCallback,
+  ResourceMetadata,
+  ResourceParts,
+  ResourceTemplate,
+  TemplateParts,
+  ToolCallback,
+  ToolConfig,
+  ToolParts,
+} from './entries.js';
+import { promptEntry, resourceEntry, templateEntry, toolEntry } from './entries.js';
 import { ServerTransport } from './server-transport.js';
 
 export type { Transport } from '../client/types.js';
 export type { JSONRPCMessage } from '../protocol.js';
-
-type Awaitable<Value> = Value | Promise<Value>;
-
-/** With no schema, the context is the only argument. */
-type Callback<Input, Result> = [Input] extends [undefined]
-  ? (ctx: Context) => Awaitable<Result>
-  : (args: Infer<Input>, ctx: Context) => Awaitable<Result>;
-
-export type ToolCallback<Input = undefined> = Callback<Input, unknown>;
-export type PromptCallback<Input = undefined> = Callback<Input, GetPromptResult | string>;
-export type ReadResourceCallback = (uri: URL, ctx: Context) => unknown;
-export type ReadResourceTemplateCallback = (
-  uri: URL,
-  variables: Record<string, string | string[]>,
-  ctx: Context,
-) => unknown;
-export type ResourceMetadata = Omit<ResourceDefinition, 'uri' | 'name' | 'handler'>;
-
-type ToolConfig<Input> = Omit<ToolDefinition, 'name' | 'handler' | 'inputSchema'> & {
-  inputSchema?: Input;
-};
-type PromptConfig<Input> = { title?: string; description?: string; argsSchema?: Input };
+export type {
+  PromptCallback,
+  ReadResourceCallback,
+  ReadResourceTemplateCallback,
+  ResourceMetadata,
+  ToolCallback,
+} from './entries.js';
+export { ResourceTemplate } from './entries.js';
 
 export interface McpServerOptions extends Omit<ServerOptions, 'transport'> {
   /** Only `extensions` is read. The rest follows from what is registered. */
@@ -44,32 +44,19 @@ export interface McpServerOptions extends Omit<ServerOptions, 'transport'> {
 }
 
 /** Something that was registered. Clients are told of each change. */
-export interface Registered {
+export interface Registered<Parts> {
   readonly enabled: boolean;
   enable(): void;
   disable(): void;
   remove(): void;
+  /** Replaces the parts that are given. If they are refused, it throws and the old ones stand. */
+  update(changes: Partial<Parts> & { enabled?: boolean }): void;
 }
 
-export class ResourceTemplate {
-  constructor(
-    readonly uriTemplate: string,
-    readonly callbacks: {
-      /** Gives resources that match, for `resources/list`. */
-      list?: ((ctx: Context) => Awaitable<{ resources: ListedResource[] }>) | undefined;
-      complete?: Record<
-        string,
-        (value: string, context: { arguments: Record<string, string> }) => Awaitable<string[]>
-      >;
-    } = {},
-  ) {}
-}
-
-interface Entry {
-  add(server: MCPServer): unknown;
-  remove(server: MCPServer): unknown;
-  list?: (ctx: Context) => Promise<ListedResource[]>;
-}
+export type RegisteredTool = Registered<ToolParts>;
+export type RegisteredPrompt = Registered<PromptParts>;
+export type RegisteredResource = Registered<ResourceParts>;
+export type RegisteredResourceTemplate = Registered<TemplateParts>;
 
 export class McpServer {
   /** The server underneath, for all that this class does not offer. */
@@ -121,36 +108,40 @@ export class McpServer {
     await Promise.all(this.#closings);
   }
 
-  tool(name: string, callback: ToolCallback): Registered;
-  tool(name: string, description: string, callback: ToolCallback): Registered;
-  tool<Input extends Shape>(name: string, input: Input, callback: ToolCallback<Input>): Registered;
-  tool(name: string, annotations: ToolAnnotations, callback: ToolCallback): Registered;
+  tool(name: string, callback: ToolCallback): RegisteredTool;
+  tool(name: string, description: string, callback: ToolCallback): RegisteredTool;
+  tool<Input extends Shape>(
+    name: string,
+    input: Input,
+    callback: ToolCallback<Input>,
+  ): RegisteredTool;
+  tool(name: string, annotations: ToolAnnotations, callback: ToolCallback): RegisteredTool;
   tool<Input extends Shape>(
     name: string,
     description: string,
     input: Input,
     callback: ToolCallback<Input>,
-  ): Registered;
+  ): RegisteredTool;
   tool(
     name: string,
     description: string,
     annotations: ToolAnnotations,
     callback: ToolCallback,
-  ): Registered;
+  ): RegisteredTool;
   tool<Input extends Shape>(
     name: string,
     input: Input,
     annotations: ToolAnnotations,
     callback: ToolCallback<Input>,
-  ): Registered;
+  ): RegisteredTool;
   tool<Input extends Shape>(
     name: string,
     description: string,
     input: Input,
     annotations: ToolAnnotations,
     callback: ToolCallback<Input>,
-  ): Registered;
-  tool(name: string, ...rest: unknown[]): Registered {
+  ): RegisteredTool;
+  tool(name: string, ...rest: unknown[]): RegisteredTool {
     const { schema, ...config } = readPositional(rest.slice(0, -1));
     return this.registerTool(name, { ...config, inputSchema: schema }, rest.at(-1) as never);
   }
@@ -159,63 +150,60 @@ export class McpServer {
     name: string,
     config: ToolConfig<Input>,
     callback: ToolCallback<Input>,
-  ): Registered {
-    const tool = { ...config, name, ...takingArguments(config.inputSchema, callback) };
-    return this.#register({
-      add: (server) => server.addTool(tool),
-      remove: (server) => server.removeTool(name),
-    });
+  ): RegisteredTool {
+    const { inputSchema: paramsSchema, ...rest } = config;
+    return this.#register<ToolParts>({ ...rest, name, paramsSchema, callback }, toolEntry);
   }
 
-  prompt(name: string, callback: PromptCallback): Registered;
-  prompt(name: string, description: string, callback: PromptCallback): Registered;
+  prompt(name: string, callback: PromptCallback): RegisteredPrompt;
+  prompt(name: string, description: string, callback: PromptCallback): RegisteredPrompt;
   prompt<Input extends Shape>(
     name: string,
     args: Input,
     callback: PromptCallback<Input>,
-  ): Registered;
+  ): RegisteredPrompt;
   prompt<Input extends Shape>(
     name: string,
     description: string,
     args: Input,
     callback: PromptCallback<Input>,
-  ): Registered;
-  prompt(name: string, ...rest: unknown[]): Registered {
+  ): RegisteredPrompt;
+  prompt(name: string, ...rest: unknown[]): RegisteredPrompt {
     const { description, schema } = readPositional(rest.slice(0, -1));
     return this.registerPrompt(name, { description, argsSchema: schema }, rest.at(-1) as never);
   }
 
   registerPrompt<Input extends Schema | undefined = undefined>(
     name: string,
-    { argsSchema, ...config }: PromptConfig<Input>,
+    config: PromptConfig<Input>,
     callback: PromptCallback<Input>,
-  ): Registered {
-    const prompt = { ...config, name, ...takingArguments(argsSchema, callback) };
-    return this.#register({
-      add: (server) => server.addPrompt(prompt),
-      remove: (server) => server.removePrompt(name),
-    });
+  ): RegisteredPrompt {
+    return this.#register<PromptParts>({ ...config, name, callback }, promptEntry);
   }
 
-  resource(name: string, uri: string, read: ReadResourceCallback): Registered;
+  resource(name: string, uri: string, read: ReadResourceCallback): RegisteredResource;
   resource(
     name: string,
     uri: string,
     metadata: ResourceMetadata,
     read: ReadResourceCallback,
-  ): Registered;
+  ): RegisteredResource;
   resource(
     name: string,
     template: ResourceTemplate,
     read: ReadResourceTemplateCallback,
-  ): Registered;
+  ): RegisteredResourceTemplate;
   resource(
     name: string,
     template: ResourceTemplate,
     metadata: ResourceMetadata,
     read: ReadResourceTemplateCallback,
-  ): Registered;
-  resource(name: string, address: string | ResourceTemplate, ...rest: unknown[]): Registered {
+  ): RegisteredResourceTemplate;
+  resource(
+    name: string,
+    address: string | ResourceTemplate,
+    ...rest: unknown[]
+  ): RegisteredResource | RegisteredResourceTemplate {
     const metadata = rest.length > 1 ? (rest[0] as ResourceMetadata) : {};
     return this.registerResource(name, address as string, metadata, rest.at(-1) as never);
   }
@@ -225,58 +213,23 @@ export class McpServer {
     uri: string,
     metadata: ResourceMetadata,
     read: ReadResourceCallback,
-  ): Registered;
+  ): RegisteredResource;
   registerResource(
     name: string,
     template: ResourceTemplate,
     metadata: ResourceMetadata,
     read: ReadResourceTemplateCallback,
-  ): Registered;
+  ): RegisteredResourceTemplate;
   registerResource(
     name: string,
     address: string | ResourceTemplate,
     metadata: ResourceMetadata,
     read: ReadResourceCallback | ReadResourceTemplateCallback,
-  ): Registered {
-    checkCallback(read);
-    if (typeof address !== 'string') {
-      return this.#registerTemplate(name, address, metadata, read as ReadResourceTemplateCallback);
-    }
-    const handler = (_: unknown, ctx: Context): unknown =>
-      (read as ReadResourceCallback)(new URL(address), ctx);
-    return this.#register({
-      add: (server) => server.addResource({ ...metadata, name, uri: address, handler }),
-      remove: (server) => server.removeResource(address),
-    });
-  }
-
-  #registerTemplate(
-    name: string,
-    { uriTemplate, callbacks: { list, complete = {} } }: ResourceTemplate,
-    metadata: ResourceMetadata,
-    read: ReadResourceTemplateCallback,
-  ): Registered {
-    const completers = Object.entries(complete).map(([variable, suggest]): [string, Completer] => [
-      variable,
-      (value, others) => suggest(value, { arguments: others }),
-    ]);
-    const template = {
-      ...metadata,
-      name,
-      uriTemplate,
-      complete: Object.fromEntries(completers),
-      handler: (variables: Untyped, ctx: Context) => read(new URL(ctx.params.uri), variables, ctx),
-    };
-    const { title, description, mimeType } = metadata;
-    if (list) this.#startListingTemplates();
-    return this.#register({
-      add: (server) => server.addResourceTemplate(template),
-      remove: (server) => server.removeResourceTemplate(uriTemplate),
-      list:
-        list &&
-        (async (ctx) =>
-          (await list(ctx)).resources.map((found) => ({ title, description, mimeType, ...found }))),
-    });
+  ): RegisteredResource | RegisteredResourceTemplate {
+    const parts = { name, metadata, callback: read as never };
+    return typeof address === 'string'
+      ? this.#register<ResourceParts>({ ...parts, uri: address }, resourceEntry)
+      : this.#register<TemplateParts>({ ...parts, template: address }, templateEntry);
   }
 
   /** This takes middleware, which slows every request, so it waits until it is needed. */
@@ -292,39 +245,44 @@ export class McpServer {
     this.#listsTemplates = true;
   }
 
-  #register(entry: Entry): Registered {
-    const entries = this.#entries;
-    const enable = (): void => {
-      if (!entries.has(entry)) entry.add(this.server);
-      entries.add(entry);
+  #register<Parts extends object>(
+    first: Parts,
+    entryOf: (parts: Parts) => Entry,
+  ): Registered<Parts> {
+    let parts = first;
+    let live: Entry | undefined;
+    const show = (entry: Entry | undefined): void => {
+      if (live && this.#entries.delete(live)) live.remove(this.server);
+      live = undefined;
+      if (!entry) return;
+      entry.add(this.server);
+      if (entry.list) this.#startListingTemplates();
+      this.#entries.add(entry);
+      live = entry;
     };
-    const disable = (): void => {
-      if (entries.delete(entry)) entry.remove(this.server);
+    const update: Registered<Parts>['update'] = ({ enabled = Boolean(live), ...changes }) => {
+      const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+      if (given.length === 0 && enabled === Boolean(live)) return;
+      const [before, changed] = [live, { ...parts, ...Object.fromEntries(given) }];
+      const entry = entryOf(changed);
+      try {
+        show(enabled ? entry : undefined);
+      } catch (error) {
+        show(before);
+        throw error;
+      }
+      parts = changed;
     };
-    enable();
+    const setEnabled = (enabled: boolean) => () => update({ enabled } as never);
+    show(entryOf(parts));
     return {
       get enabled() {
-        return entries.has(entry);
+        return Boolean(live);
       },
-      enable,
-      disable,
-      remove: disable,
+      enable: setEnabled(true),
+      disable: setEnabled(false),
+      remove: setEnabled(false),
+      update,
     };
   }
-}
-
-function checkCallback(callback: unknown): void {
-  if (typeof callback !== 'function') throw new TypeError('The last argument must be a function');
-}
-
-/** A definition's schema and handler. An empty shape has no fields, but its callback takes `{}`. */
-function takingArguments(
-  schema: Schema | undefined,
-  callback: (...args: never[]) => unknown,
-): { inputSchema?: Schema; handler(args: Untyped, ctx: Context): never } {
-  checkCallback(callback);
-  const call = callback as (...args: unknown[]) => never;
-  if (!schema) return { handler: (_, ctx) => call(ctx) };
-  const isEmpty = !('~standard' in schema) && Object.keys(schema).length === 0;
-  return { inputSchema: isEmpty ? undefined : schema, handler: (args, ctx) => call(args, ctx) };
 }
