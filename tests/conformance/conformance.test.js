@@ -12,16 +12,18 @@ const languages = require('./languages.js');
 const SUITE = dirname(require.resolve('@modelcontextprotocol/conformance/package.json'));
 const REVISIONS = {
   '2025-11-25': { required: 30, unscored: 3 },
-  '2026-07-28': { required: 37, unscored: 3 },
+  '2026-07-28': { required: 37, unscored: 12 },
 };
+/** The suite skips this itself, whatever the server does. */
+const UNFINISHED = 'tasks-status-notifications';
 
-/** The server scenarios that the suite lists for a revision, but for the tasks extension's. */
+/** The server scenarios that the suite lists for a revision. */
 function scenariosOf(revision) {
   const yaml = readFileSync(join(SUITE, 'requirements', `${revision}.yaml`), 'utf8');
   const names = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
   return {
     required: names(yaml.match(/^server:\n((?: {2}- .*\n)+)/m)[1], /- (.*)/g),
-    unscored: names(yaml, /scenario: (?!tasks-)(.*)\n +leg: server/g),
+    unscored: names(yaml, /scenario: (.*)\n +leg: server/g).filter((name) => name !== UNFINISHED),
   };
 }
 

@@ -195,10 +195,12 @@ const confirm = oneRound(
   'state-ok',
 );
 
-asking(
-  'elicitation',
-  oneRound(NAME, ({ user_name }) => `Hello, ${user_name.content?.name ?? 'nobody'}!`),
+const greetByName = oneRound(
+  NAME,
+  ({ user_name }) => `Hello, ${user_name.content?.name ?? 'nobody'}!`,
 );
+
+asking('elicitation', greetByName);
 asking(
   'sampling',
   oneRound(CAPITAL, ({ capital_question }) => capital_question.content.text),
@@ -237,6 +239,34 @@ prompt(
   ),
 );
 
+// The official suite: tasks.
+
+const confirmed = async (ctx, message) =>
+  (await ctx.elicit(message, field('confirm', 'boolean'))).content?.confirm === true;
+
+tool('greet', ({ name }) => `Hello, ${name}!`);
+tool(
+  'slow_compute',
+  ({ seconds }, ctx) => {
+    ctx.progress(0, seconds);
+    return sleep(seconds * 1000, 'done', { signal: ctx.signal });
+  },
+  { task: true, inputSchema: field('seconds', 'number') },
+);
+tool('failing_job', () => Promise.reject(new ToolError('The job failed')), { task: 'required' });
+tool('protocol_error_job', () => Promise.reject(new McpError(4001, 'The job broke')), {
+  task: true,
+});
+tool(
+  'confirm_delete',
+  async (_args, ctx) => ((await confirmed(ctx, 'Delete?')) ? 'deleted' : 'kept'),
+  {
+    task: true,
+  },
+);
+tool('multi_input', (_args, ctx) => askTwice({ together: true }, ctx), { task: true });
+tool('test_tool_with_task', greetByName, { task: 'required' });
+
 // The transcripts.
 
 tool('echo', ({ value }) => value);
@@ -266,13 +296,14 @@ async function wait(_args, ctx) {
 tool('wait', wait);
 tool('wait_briefly', wait, { timeoutMs: 100 });
 
-tool('ask_twice', async ({ together }, ctx) => {
+async function askTwice({ together }, ctx) {
   stats.effects++;
   const names = together
     ? await Promise.all([askName(ctx, 'First?'), askName(ctx, 'Second?')])
     : [await askName(ctx, 'First?'), await askName(ctx, 'Second?')];
   return names.map((name) => name ?? 'nobody').join(' and ');
-});
+}
+tool('ask_twice', askTwice);
 tool('ask_or_catch', async ({ url }, ctx) => {
   try {
     if (url) return (await ctx.elicit({ mode: 'url', message: 'Sign in', url })).action;

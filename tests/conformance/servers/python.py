@@ -278,10 +278,11 @@ NAME = {"user_name": form_request("What is your name?", "name")}
 CAPITAL = {"capital_question": sampling_request("What is the capital of France?", 100)}
 ROOTS = {"client_roots": {"method": "roots/list", "params": {}}}
 GREETING = {"greeting": sampling_request("Generate a greeting", 50)}
+greet_by_name = one_round(NAME, lambda got: f"Hello, {filled(got['user_name'], 'name')}!")
 confirm = one_round({"confirm": form_request("Please confirm", "ok", "boolean")}, None, "state-ok")
 
 for suffix, handler in {
-    "elicitation": one_round(NAME, lambda got: f"Hello, {filled(got['user_name'], 'name')}!"),
+    "elicitation": greet_by_name,
     "sampling": one_round(CAPITAL, lambda got: got["capital_question"]["content"]["text"]),
     "list_roots": one_round(ROOTS, lambda got: got["client_roots"]),
     "request_state": confirm,
@@ -298,6 +299,34 @@ prompt(
         lambda got: f"Context: {filled(got['user_context'], 'context')}",
     ),
 )
+
+# The official suite: tasks.
+
+
+async def slow_compute(args, ctx):
+    ctx.progress(0, args["seconds"])
+    return await asyncio.sleep(args["seconds"], "done")
+
+
+def raising(error, *args):
+    def handler():
+        raise error(*args)
+
+    return handler
+
+
+async def confirm_delete(_, ctx):
+    answer = await ctx.elicit("Delete?", requiring(confirm={"type": "boolean"}))
+    return "deleted" if answer.content and answer.content["confirm"] else "kept"
+
+
+tool("greet", lambda args: f"Hello, {args.get('name')}!")
+tool("slow_compute", slow_compute, task=True, input_schema=requiring(seconds={"type": "number"}))
+tool("failing_job", raising(ToolError, "The job failed"), task="required")
+tool("protocol_error_job", raising(McpError, 4001, "The job broke"), task=True)
+tool("confirm_delete", confirm_delete, task=True)
+tool("multi_input", lambda _, ctx: ask_twice({"together": True}, ctx), task=True)
+tool("test_tool_with_task", greet_by_name, task="required")
 
 # The transcripts.
 

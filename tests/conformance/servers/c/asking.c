@@ -233,11 +233,10 @@ static void ask_for(const char *key, ccmcp_call call, json_t *names) {
     json_incref(names);
 }
 
-static void ask_twice(void *data, const ccmcp_request *request) {
+static void ask_twice(void *always_together, const ccmcp_request *request) {
   json_t *arguments = parse(request->arguments);
-  bool together = json_is_true(at(arguments, "together"));
+  bool together = always_together || json_is_true(at(arguments, "together"));
   json_t *names = json_pack("{sb}", "together", together);
-  (void)data;
   stats.effects++;
   ask_for("first", request->call, names);
   if (together) ask_for("second", request->call, names);
@@ -266,6 +265,26 @@ static void ask_or_catch(void *data, const ccmcp_request *request) {
                          : roots();
   ask(request->call, question, report_or_catch, data);
   json_decref(arguments);
+}
+
+static void report_deletion(void *data, ccmcp_call call, ccmcp_outcome outcome, ccmcp_str value) {
+  json_t *answer = answer_or_fail(call, outcome, value);
+  bool is_confirmed = json_is_true(at(answer, "content.confirm"));
+  (void)data;
+  if (answer) ccmcp_reply(call, CCMCP_TEXT, ccmcp_cstr(is_confirmed ? "deleted" : "kept"));
+  json_decref(answer);
+}
+
+static void confirm_delete(void *data, const ccmcp_request *request) {
+  ask(request->call, form("Delete?", field("confirm", "boolean")), report_deletion, data);
+}
+
+void add_task_questions(void) {
+  static const round_trip greeting = {NULL, name_request, NULL,
+                                      "inputResponses.user_name.content.name", "Hello, %s!"};
+  add_tool("confirm_delete", json_pack("{sb}", "task", true), confirm_delete, NULL);
+  add_tool("multi_input", json_pack("{sb}", "task", true), ask_twice, "together");
+  add_tool("test_tool_with_task", json_pack("{ss}", "task", "required"), one_round, &greeting);
 }
 
 void add_transcript_questions(void) {

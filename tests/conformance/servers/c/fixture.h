@@ -17,6 +17,8 @@ extern struct stats { int effects, cancelled, connects, disconnects; } stats;
 void add_contents(void);
 void add_notifications(void);
 void add_questions(void);
+void add_tasks(void);
+void add_task_questions(void);
 void add_transcript_questions(void);
 
 void check(ccmcp_result result);
@@ -32,6 +34,15 @@ void add_resource(const char *name, const char *mime_type, ccmcp_handler handler
 void reply(ccmcp_call call, ccmcp_outcome outcome, json_t *value);
 /* A handler whose `data` is its text. */
 void give_text(void *text, const ccmcp_request *request);
+
+typedef struct {
+  void (*work)(ccmcp_call call);
+  ccmcp_call call;
+} job;
+/* A handler whose `data` is a job. It does the work on a thread, and then gives "done". */
+void on_thread(void *model, const ccmcp_request *request);
+/* For 50 ms. */
+void pause_briefly(void);
 
 json_t *parse(ccmcp_str json);
 json_t *load(const char *file);

@@ -155,6 +155,7 @@ int main(int argc, char **argv) {
   add_contents();
   add_notifications();
   add_questions();
+  add_tasks();
   add_transcript_handlers();
   if (strcmp(argv[2], "scoped") == 0) {
     add_tool("scoped", json_pack("{s[s]}", "scopes", "secrets:read"), give_context, NULL);

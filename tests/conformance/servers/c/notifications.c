@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
-static void pause_briefly(void) { nanosleep(&(struct timespec){0, 50 * 1000 * 1000}, NULL); }
+void pause_briefly(void) { nanosleep(&(struct timespec){0, 50 * 1000 * 1000}, NULL); }
 
 static void log_thrice(ccmcp_call call) {
   ccmcp_log(call, ccmcp_cstr("info"), ccmcp_cstr(JSON("Tool execution started")));
@@ -26,25 +26,20 @@ static void close_stream(ccmcp_call call) {
   pause_briefly();
 }
 
-typedef struct {
-  void (*work)(ccmcp_call call);
-  ccmcp_call call;
-} task;
-
-static void *run_task(void *data) {
-  task own = *(task *)data;
+static void *run_job(void *data) {
+  job own = *(job *)data;
   free(data);
   own.work(own.call);
   ccmcp_reply(own.call, CCMCP_TEXT, ccmcp_cstr("done"));
   return NULL;
 }
 
-static void on_thread(void *model, const ccmcp_request *request) {
+void on_thread(void *model, const ccmcp_request *request) {
   pthread_t thread;
-  task *own = malloc(sizeof *own);
+  job *own = malloc(sizeof *own);
   if (!own) abort();
-  *own = (task){((task *)model)->work, request->call};
-  if (pthread_create(&thread, NULL, run_task, own) != 0) abort();
+  *own = (job){((job *)model)->work, request->call};
+  if (pthread_create(&thread, NULL, run_job, own) != 0) abort();
   pthread_detach(thread);
 }
 
@@ -57,8 +52,8 @@ static void toggle(void *data, const ccmcp_request *request) {
 }
 
 void add_notifications(void) {
-  static const task logging = {log_thrice, 0}, progress = {report_progress, 0},
-                    reconnection = {close_stream, 0};
+  static const job logging = {log_thrice, 0}, progress = {report_progress, 0},
+                   reconnection = {close_stream, 0};
   static const ccmcp_kind tool = CCMCP_TOOL, prompt = CCMCP_PROMPT;
   add_tool("test_tool_with_logging", NULL, on_thread, &logging);
   add_tool("test_logging_tool", NULL, on_thread, &logging);

@@ -100,6 +100,13 @@ fn one_round(
     })
 }
 
+pub fn greet_by_name(definition: Definition) -> Handler {
+    one_round(definition, vec![user_name()], None, |answers, _| {
+        let name = answers["user_name"]["content"]["name"].as_str();
+        format!("Hello, {}!", name.unwrap_or("nobody")).into()
+    })
+}
+
 pub fn returned() -> Vec<Handler> {
     let asking = |suffix| tool(&format!("test_input_required_result_{suffix}"));
     let roots = || ("client_roots", Question::roots());
@@ -108,10 +115,7 @@ pub fn returned() -> Vec<Handler> {
         one_round(asking(suffix), vec![question], Some("state-ok"), |_, state| state.clone())
     };
     vec![
-        one_round(asking("elicitation"), vec![user_name()], None, |answers, _| {
-            let name = answers["user_name"]["content"]["name"].as_str();
-            format!("Hello, {}!", name.unwrap_or("nobody")).into()
-        }),
+        greet_by_name(asking("elicitation")),
         one_round(asking("sampling"), vec![capital()], None, |answers, _| {
             answers["capital_question"]["content"]["text"].clone()
         }),
@@ -161,15 +165,19 @@ fn two_rounds((): (), context: &Context) -> Result<Response, Failure> {
     Ok(Response::input_required([question], name))
 }
 
+pub fn ask_twice(together: bool, context: &Context) -> Result<String, Failure> {
+    count(&EFFECTS);
+    let first = context.elicit("First?");
+    let early = together.then(|| context.elicit("Second?"));
+    let first = name_from(first)?;
+    let second = name_from(early.unwrap_or_else(|| context.elicit("Second?")))?;
+    Ok([first, second].map(|name| name.unwrap_or("nobody".into())).join(" and "))
+}
+
 pub fn transcripts() -> Vec<Handler> {
     vec![
         tool("ask_twice").blocking(|arguments: Value, context| {
-            count(&EFFECTS);
-            let first = context.elicit("First?");
-            let early = (arguments["together"] == true).then(|| context.elicit("Second?"));
-            let first = name_from(first)?;
-            let second = name_from(early.unwrap_or_else(|| context.elicit("Second?")))?;
-            Ok([first, second].map(|name| name.unwrap_or("nobody".into())).join(" and "))
+            ask_twice(arguments["together"] == true, context)
         }),
         tool("ask_or_catch").blocking(|arguments: Value, context| {
             let result = match arguments["url"].as_str() {

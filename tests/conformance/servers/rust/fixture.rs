@@ -11,7 +11,7 @@ use chainlesschain_mcp::{
 };
 use serde_json::{Value, json};
 
-use crate::asking;
+use crate::{asking, tasks};
 
 const PNG: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
@@ -51,6 +51,7 @@ pub fn serve(options: &str, variant: &str) -> io::Result<()> {
         notifications(),
         asking::awaited(),
         asking::returned(),
+        tasks::tools(),
         transcripts(),
         asking::transcripts(),
     ];

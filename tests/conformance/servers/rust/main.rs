@@ -4,6 +4,7 @@ mod asking;
 #[path = "../../../../bench/servers/rust.rs"]
 mod bench;
 mod fixture;
+mod tasks;
 
 use std::{env, io};
 
