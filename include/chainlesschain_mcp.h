@@ -134,6 +134,15 @@ typedef enum ccmcp_event_type {
    * `data` is a record for your log: one line of JSON.
    */
   CCMCP_EVENT_LOG = 14,
+  /**
+   * Run your middleware on `call`, whose params are in `data`. It may call ccmcp_engine_proceed,
+   * and must call ccmcp_engine_conclude.
+   */
+  CCMCP_EVENT_INTERCEPT = 15,
+  /**
+   * `data` is the result that `call` proceeded to or, with `is_error`, a JSON-RPC error.
+   */
+  CCMCP_EVENT_PROCEEDED = 16,
 } ccmcp_event_type;
 
 /**
@@ -241,7 +250,7 @@ typedef struct ccmcp_hooks {
 
 /**
  * CCMCP_TOOL and the rest. A definition is a JSON object with the members that the protocol lists
- * for its kind, and optionally `timeoutMs` and `complete`.
+ * for its kind, and optionally `timeoutMs`, `complete`, and for a tool `scopes` and `task`.
  */
 typedef uint32_t ccmcp_kind;
 
@@ -502,6 +511,16 @@ enum ccmcp_result ccmcp_server_notify(const struct ccmcp_server *server,
                                       struct ccmcp_str params);
 
 /**
+ * Sends an event to the 2024-11-05 stream with the id that `on_connect` got or, if `client_id` is
+ * empty, to all of them. `reached` is how many those were, and may be NULL. Any thread.
+ */
+enum ccmcp_result ccmcp_server_send_sse_event(const struct ccmcp_server *server,
+                                              struct ccmcp_str client_id,
+                                              struct ccmcp_str name,
+                                              struct ccmcp_str data,
+                                              size_t *reached);
+
+/**
  * Replaces the `auth` option from the next request on, for instance to rotate a key. Any thread.
  */
 enum ccmcp_result ccmcp_server_set_auth(const struct ccmcp_server *server, struct ccmcp_str auth);
@@ -574,8 +593,8 @@ enum ccmcp_result ccmcp_close_stream(ccmcp_call call);
 uint64_t ccmcp_now(void);
 
 /**
- * Makes an engine from the options of ccmcp_server_new. It takes a secret seed from the operating
- * system, so make it after any fork. Free `engine` with ccmcp_engine_free.
+ * Makes an engine from the options of ccmcp_server_new, but for `cluster`. It takes a secret seed
+ * from the operating system, so make it after any fork. Free `engine` with ccmcp_engine_free.
  */
 enum ccmcp_result ccmcp_engine_new(struct ccmcp_str options,
                                    uint64_t now_ms,
@@ -600,6 +619,11 @@ enum ccmcp_result ccmcp_engine_add(const struct ccmcp_engine *engine,
 enum ccmcp_result ccmcp_engine_remove(const struct ccmcp_engine *engine,
                                       ccmcp_kind kind,
                                       struct ccmcp_str key);
+
+/**
+ * Whether each request, lists included, first comes as CCMCP_EVENT_INTERCEPT.
+ */
+enum ccmcp_result ccmcp_engine_set_middleware(const struct ccmcp_engine *engine, bool is_enabled);
 
 /**
  * Moves the clock. Other inputs take the time of the last tick, so tick before them.
@@ -684,10 +708,58 @@ enum ccmcp_result ccmcp_engine_metrics(const struct ccmcp_engine *engine,
                                        struct ccmcp_string *metrics);
 
 /**
+ * As ccmcp_server_notify_resource_updated.
+ */
+enum ccmcp_result ccmcp_engine_notify_resource_updated(const struct ccmcp_engine *engine,
+                                                       struct ccmcp_str uri);
+
+/**
+ * As ccmcp_server_notify.
+ */
+enum ccmcp_result ccmcp_engine_notify(const struct ccmcp_engine *engine,
+                                      struct ccmcp_str method,
+                                      struct ccmcp_str params);
+
+/**
+ * As ccmcp_server_send_sse_event.
+ */
+enum ccmcp_result ccmcp_engine_send_sse_event(const struct ccmcp_engine *engine,
+                                              struct ccmcp_str client_id,
+                                              struct ccmcp_str name,
+                                              struct ccmcp_str data,
+                                              size_t *reached);
+
+/**
+ * As ccmcp_server_set_auth.
+ */
+enum ccmcp_result ccmcp_engine_set_auth(const struct ccmcp_engine *engine, struct ccmcp_str auth);
+
+/**
+ * Refuses new requests, and gives running calls `limits.shutdownGraceMs`. CCMCP_EVENT_DRAINED
+ * follows.
+ */
+enum ccmcp_result ccmcp_engine_shutdown(const struct ccmcp_engine *engine);
+
+/**
  * As ccmcp_reply, for a call from CCMCP_EVENT_CALL. An engine numbers its own calls: give them
  * only to that engine.
  */
 enum ccmcp_result ccmcp_engine_complete(const struct ccmcp_engine *engine,
+                                        ccmcp_call call,
+                                        ccmcp_outcome outcome,
+                                        struct ccmcp_str value);
+
+/**
+ * Passes on a call from CCMCP_EVENT_INTERCEPT. CCMCP_EVENT_PROCEEDED follows, after
+ * CCMCP_EVENT_CALL if a handler serves it.
+ */
+enum ccmcp_result ccmcp_engine_proceed(const struct ccmcp_engine *engine, ccmcp_call call);
+
+/**
+ * Ends a call from CCMCP_EVENT_INTERCEPT, whether it has proceeded or not. It is as
+ * ccmcp_engine_complete, but CCMCP_EMPTY keeps the result that it proceeded to.
+ */
+enum ccmcp_result ccmcp_engine_conclude(const struct ccmcp_engine *engine,
                                         ccmcp_call call,
                                         ccmcp_outcome outcome,
                                         struct ccmcp_str value);
@@ -726,28 +798,9 @@ enum ccmcp_result ccmcp_engine_log(const struct ccmcp_engine *engine,
                                    struct ccmcp_str json);
 
 /**
- * As ccmcp_server_notify_resource_updated.
+ * As ccmcp_close_stream.
  */
-enum ccmcp_result ccmcp_engine_notify_resource_updated(const struct ccmcp_engine *engine,
-                                                       struct ccmcp_str uri);
-
-/**
- * As ccmcp_server_notify.
- */
-enum ccmcp_result ccmcp_engine_notify(const struct ccmcp_engine *engine,
-                                      struct ccmcp_str method,
-                                      struct ccmcp_str params);
-
-/**
- * As ccmcp_server_set_auth.
- */
-enum ccmcp_result ccmcp_engine_set_auth(const struct ccmcp_engine *engine, struct ccmcp_str auth);
-
-/**
- * Refuses new requests, and gives running calls `limits.shutdownGraceMs`. CCMCP_EVENT_DRAINED
- * follows.
- */
-enum ccmcp_result ccmcp_engine_shutdown(const struct ccmcp_engine *engine);
+enum ccmcp_result ccmcp_engine_close_stream(const struct ccmcp_engine *engine, ccmcp_call call);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,14 +1,11 @@
 //! The bare engine: bytes and time in, events out.
 
-use std::collections::HashMap;
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use chainlesschain_mcp::{
-    Builder, CallId, Engine, Event, HandlerId, HttpRequest, IoId, Options, Outcome, QuestionId,
-    Request, now, seed,
-};
+use chainlesschain_mcp::{Builder, Engine, HandlerId, HttpRequest, IoId, Options, now, seed};
 
+use crate::engine_calls::OpenCalls;
 use crate::event::{Lent, ccmcp_event, ccmcp_header, ccmcp_io};
 use crate::result::*;
 use crate::text::{array, ccmcp_str, ccmcp_string};
@@ -19,14 +16,13 @@ use crate::values::*;
 /// that has ended is ignored. Any thread may use an engine, but only one at a time.
 pub struct ccmcp_engine(Mutex<Bare>);
 
-struct Bare {
-    engine: Engine,
-    /// The calls that C has been given and has yet to complete.
-    running: HashMap<ccmcp_call, Arc<Request>>,
+pub struct Bare {
+    pub engine: Engine,
+    pub calls: OpenCalls,
     lent: Lent,
 }
 
-fn with_bare(
+pub fn with_bare(
     engine: Option<&ccmcp_engine>,
     action: impl FnOnce(&mut Bare) -> Checked,
 ) -> ccmcp_result {
@@ -48,24 +44,14 @@ fn tell(engine: Option<&ccmcp_engine>, action: impl FnOnce(&mut Engine)) -> ccmc
     })
 }
 
-fn with_call(
-    engine: Option<&ccmcp_engine>,
-    call: ccmcp_call,
-    action: impl FnOnce(&mut Engine, &Request) -> Checked,
-) -> ccmcp_result {
-    with_bare(engine, |bare| {
-        action(&mut bare.engine, bare.running.get(&call).ok_or_else(|| stale(call))?)
-    })
-}
-
 /// Milliseconds since the Unix epoch, on a clock that never goes back. Any thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_now() -> u64 {
     now()
 }
 
-/// Makes an engine from the options of ccmcp_server_new. It takes a secret seed from the operating
-/// system, so make it after any fork. Free `engine` with ccmcp_engine_free.
+/// Makes an engine from the options of ccmcp_server_new, but for `cluster`. It takes a secret seed
+/// from the operating system, so make it after any fork. Free `engine` with ccmcp_engine_free.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_engine_new(
     options: ccmcp_str,
@@ -75,8 +61,12 @@ pub extern "C" fn ccmcp_engine_new(
     guard(|| {
         let out = required("engine", engine)?;
         let options = Options::parse(options.json("options")?)?;
+        if options.cluster.is_some() {
+            let problem = "option cluster needs ccmcp_server: a bare engine does no I/O";
+            return Err(CCMCP_INVALID_ARGUMENT.because(problem));
+        }
         let engine = Builder::new(options).build(seed()?, now_ms)?;
-        let bare = Bare { engine, running: HashMap::new(), lent: Lent::default() };
+        let bare = Bare { engine, calls: OpenCalls::default(), lent: Lent::default() };
         out.write(Box::into_raw(Box::new(ccmcp_engine(Mutex::new(bare)))));
         Ok(())
     })
@@ -118,6 +108,15 @@ pub extern "C" fn ccmcp_engine_remove(
     })
 }
 
+/// Whether each request, lists included, first comes as CCMCP_EVENT_INTERCEPT.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_engine_set_middleware(
+    engine: Option<&ccmcp_engine>,
+    is_enabled: bool,
+) -> ccmcp_result {
+    tell(engine, |engine| engine.set_middleware(is_enabled))
+}
+
 /// Moves the clock. Other inputs take the time of the last tick, so tick before them.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_engine_tick(engine: Option<&ccmcp_engine>, now_ms: u64) -> ccmcp_result {
@@ -130,13 +129,9 @@ pub extern "C" fn ccmcp_engine_poll(
     engine: Option<&ccmcp_engine>,
     event: Option<&mut MaybeUninit<ccmcp_event>>,
 ) -> ccmcp_result {
-    with_bare(engine, |Bare { engine, running, lent }| {
+    with_bare(engine, |Bare { engine, calls, lent }| {
         let (out, event) = (required("event", event)?, engine.poll());
-        match &event {
-            Some(Event::Call(call)) => drop(running.insert(call.id.0, call.request.clone())),
-            Some(Event::Cancel { call, .. }) => drop(running.remove(&call.0)),
-            _ => {}
-        }
+        event.iter().for_each(|event| calls.follow(event));
         *lent = Lent::default();
         out.write(
             event.map_or_else(|| ccmcp_event::none(engine.next_deadline()), |it| lent.lend(it)),
@@ -277,82 +272,6 @@ pub extern "C" fn ccmcp_engine_metrics(
     })
 }
 
-/// As ccmcp_reply, for a call from CCMCP_EVENT_CALL. An engine numbers its own calls: give them
-/// only to that engine.
-#[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_engine_complete(
-    engine: Option<&ccmcp_engine>,
-    call: ccmcp_call,
-    outcome: ccmcp_outcome,
-    value: ccmcp_str,
-) -> ccmcp_result {
-    with_bare(engine, |Bare { engine, running, .. }| {
-        running.remove(&call).ok_or_else(|| stale(call))?;
-        let outcome = read_outcome(outcome, &value).inspect_err(|refusal| {
-            engine.complete(CallId(call), Outcome::Unserializable(&refusal.message));
-        })?;
-        engine.complete(CallId(call), outcome);
-        Ok(())
-    })
-}
-
-/// As ccmcp_ask. `number` is your own, unique within the call. One CCMCP_EVENT_ANSWER follows,
-/// unless the call ends first.
-#[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_engine_ask(
-    engine: Option<&ccmcp_engine>,
-    call: ccmcp_call,
-    number: u32,
-    question: ccmcp_str,
-) -> ccmcp_result {
-    with_call(engine, call, |engine, _| {
-        engine.ask(CallId(call), QuestionId(number), question.json("question")?);
-        Ok(())
-    })
-}
-
-/// As ccmcp_context. Free `json`.
-#[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_engine_context(
-    engine: Option<&ccmcp_engine>,
-    call: ccmcp_call,
-    json: Option<&mut MaybeUninit<ccmcp_string>>,
-) -> ccmcp_result {
-    with_call(engine, call, |_, request| {
-        required("json", json)?.write(describe_request(request));
-        Ok(())
-    })
-}
-
-/// As ccmcp_progress.
-#[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_engine_progress(
-    engine: Option<&ccmcp_engine>,
-    call: ccmcp_call,
-    done: f64,
-    total: f64,
-    message: ccmcp_str,
-) -> ccmcp_result {
-    with_call(engine, call, |engine, _| {
-        let (total, message) = read_progress(total, &message)?;
-        engine.progress(CallId(call), done, total, message);
-        Ok(())
-    })
-}
-
-/// As ccmcp_log.
-#[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_engine_log(
-    engine: Option<&ccmcp_engine>,
-    call: ccmcp_call,
-    level: ccmcp_str,
-    json: ccmcp_str,
-) -> ccmcp_result {
-    with_call(engine, call, |engine, _| {
-        Ok(engine.log(CallId(call), level.text("level")?.parse()?, json.json("json")?)?)
-    })
-}
-
 /// As ccmcp_server_notify_resource_updated.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_engine_notify_resource_updated(
@@ -370,6 +289,22 @@ pub extern "C" fn ccmcp_engine_notify(
     params: ccmcp_str,
 ) -> ccmcp_result {
     with(engine, |engine| Ok(engine.notify(method.text("method")?, params.json("params")?)?))
+}
+
+/// As ccmcp_server_send_sse_event.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_engine_send_sse_event(
+    engine: Option<&ccmcp_engine>,
+    client_id: ccmcp_str,
+    name: ccmcp_str,
+    data: ccmcp_str,
+    reached: Option<&mut MaybeUninit<usize>>,
+) -> ccmcp_result {
+    with(engine, |engine| {
+        let to = Some(client_id.text("client_id")?).filter(|id| !id.is_empty());
+        fill(reached, engine.send_sse_event(to, name.text("name")?, data.text("data")?)?);
+        Ok(())
+    })
 }
 
 /// As ccmcp_server_set_auth.

@@ -1,6 +1,6 @@
 //! The engine's events, flattened for C.
 
-use chainlesschain_mcp::{Call, Event};
+use chainlesschain_mcp::{Call, CallId, Event, RpcError};
 
 use crate::text::ccmcp_str;
 use crate::values::{ccmcp_call, describe_head};
@@ -52,6 +52,11 @@ pub enum ccmcp_event_type {
     CCMCP_EVENT_FETCH_KEYS = 13,
     /// `data` is a record for your log: one line of JSON.
     CCMCP_EVENT_LOG = 14,
+    /// Run your middleware on `call`, whose params are in `data`. It may call ccmcp_engine_proceed,
+    /// and must call ccmcp_engine_conclude.
+    CCMCP_EVENT_INTERCEPT = 15,
+    /// `data` is the result that `call` proceeded to or, with `is_error`, a JSON-RPC error.
+    CCMCP_EVENT_PROCEEDED = 16,
 }
 
 /// Work for you. Members that its type does not use are zero or empty. What it points to is the
@@ -144,11 +149,13 @@ impl Lent {
                 }
             }
             Event::Answer { call, question, result } => ccmcp_event {
-                call: call.0,
                 question: question.0,
-                is_error: result.is_err(),
-                ..self.with(CCMCP_EVENT_ANSWER, result.unwrap_or_else(|error| error.to_json()))
+                ..self.settle(CCMCP_EVENT_ANSWER, call, result)
             },
+            Event::Intercept { call, request } => {
+                ccmcp_event { call: call.0, ..self.with(CCMCP_EVENT_INTERCEPT, request.params()) }
+            }
+            Event::Proceeded { call, result } => self.settle(CCMCP_EVENT_PROCEEDED, call, result),
             Event::Cancel { call, reason } => {
                 ccmcp_event { call: call.0, ..self.with(CCMCP_EVENT_CANCEL, reason) }
             }
@@ -160,11 +167,19 @@ impl Lent {
             },
             Event::FetchKeys { url } => self.with(CCMCP_EVENT_FETCH_KEYS, url),
             Event::Log(line) => self.with(CCMCP_EVENT_LOG, line),
+            Event::Cluster(_) => unreachable!("ccmcp_engine_new refuses the option"),
             Event::Drained => self.with(CCMCP_EVENT_DRAINED, ""),
-            Event::Intercept { .. } | Event::Proceeded { .. } => {
-                unreachable!("a bare engine is built without middleware")
-            }
         }
+    }
+
+    fn settle(
+        &mut self,
+        r#type: ccmcp_event_type,
+        call: CallId,
+        result: Result<String, RpcError>,
+    ) -> ccmcp_event {
+        let (is_error, data) = (result.is_err(), result.unwrap_or_else(|error| error.to_json()));
+        ccmcp_event { call: call.0, is_error, ..self.with(r#type, data) }
     }
 
     fn with(&mut self, r#type: ccmcp_event_type, data: impl Into<Vec<u8>>) -> ccmcp_event {

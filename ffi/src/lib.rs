@@ -18,4 +18,6 @@ mod calls;
 
 mod engine;
 
+mod engine_calls;
+
 mod event;

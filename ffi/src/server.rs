@@ -258,6 +258,23 @@ pub extern "C" fn ccmcp_server_notify(
     })
 }
 
+/// Sends an event to the 2024-11-05 stream with the id that `on_connect` got or, if `client_id` is
+/// empty, to all of them. `reached` is how many those were, and may be NULL. Any thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_server_send_sse_event(
+    server: Option<&ccmcp_server>,
+    client_id: ccmcp_str,
+    name: ccmcp_str,
+    data: ccmcp_str,
+    reached: Option<&mut MaybeUninit<usize>>,
+) -> ccmcp_result {
+    with(server, |server| {
+        let to = Some(client_id.text("client_id")?).filter(|id| !id.is_empty());
+        fill(reached, server.send_sse_event(to, name.text("name")?, data.text("data")?)?);
+        Ok(())
+    })
+}
+
 /// Replaces the `auth` option from the next request on, for instance to rotate a key. Any thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_server_set_auth(

@@ -12,7 +12,7 @@ use crate::text::{ccmcp_str, ccmcp_string};
 pub type ccmcp_call = u64;
 
 /// CCMCP_TOOL and the rest. A definition is a JSON object with the members that the protocol lists
-/// for its kind, and optionally `timeoutMs` and `complete`.
+/// for its kind, and optionally `timeoutMs`, `complete`, and for a tool `scopes` and `task`.
 pub type ccmcp_kind = u32;
 /// A ccmcp_kind, keyed by `name`.
 pub const CCMCP_TOOL: ccmcp_kind = 0;

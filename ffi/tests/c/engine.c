@@ -53,6 +53,10 @@ static void mistakes_are_named(void) {
   FAILS(ccmcp_engine_new(S("{"), 0, &engine), CCMCP_INVALID_JSON, "options");
   FAILS(ccmcp_engine_new(JSON({"nmae": "x"}), 0, &engine), CCMCP_INVALID_ARGUMENT, "name");
   FAILS(ccmcp_engine_new(S("{}"), 0, NULL), CCMCP_NULL_ARGUMENT, "engine is NULL");
+  FAILS(ccmcp_engine_new(JSON({"cluster": {"url": "redis://127.0.0.1:1",
+                                           "secret": "0123456789abcdef0123456789abcdef"}}),
+                         0, &engine),
+        CCMCP_INVALID_ARGUMENT, "needs ccmcp_server");
   CHECK(engine == NULL);
   FAILS(ccmcp_engine_poll(NULL, &event), CCMCP_NULL_ARGUMENT, "engine is NULL");
   ccmcp_engine_free(NULL);
@@ -105,6 +109,59 @@ static void a_call_ends_once(void) {
   CHECK(next(CCMCP_EVENT_CANCEL).call == call);
   writes("Timed out");
   FAILS(ccmcp_engine_progress(engine, call, 2, -1, S(NULL)), CCMCP_STALE_CALL, "cancelled");
+  ccmcp_engine_free(engine);
+}
+
+static ccmcp_call intercept(ccmcp_io io) {
+  send_line(io, CALL_TOOL);
+  ccmcp_event event = next(CCMCP_EVENT_INTERCEPT);
+  CHECK(contains(event.data, "\"name\":\"t\""));
+  return event.call;
+}
+
+static void middleware_stands_around_a_call(void) {
+  begin(S("{}"));
+  ccmcp_io io = open_session();
+  OK(ccmcp_engine_set_middleware(engine, true));
+
+  ccmcp_call call = intercept(io);
+  FAILS(ccmcp_engine_complete(engine, call, CCMCP_EMPTY, S(NULL)), CCMCP_STALE_CALL, "call");
+  OK(ccmcp_engine_proceed(engine, call));
+  CHECK(next(CCMCP_EVENT_CALL).call == call);
+  OK(ccmcp_engine_complete(engine, call, CCMCP_TEXT, S("inner")));
+  ccmcp_event result = next(CCMCP_EVENT_PROCEEDED);
+  CHECK(result.call == call && !result.is_error && contains(result.data, "inner"));
+  OK(ccmcp_engine_close_stream(engine, call));
+  OK(ccmcp_engine_conclude(engine, call, CCMCP_EMPTY, S(NULL)));
+  writes("inner");
+  FAILS(ccmcp_engine_proceed(engine, call), CCMCP_STALE_CALL, "answered");
+
+  OK(ccmcp_engine_conclude(engine, intercept(io), CCMCP_RPC_ERROR, JSON({"code": 4003})));
+  writes("4003");
+
+  call = intercept(io);
+  OK(ccmcp_engine_closed(engine, io));
+  CHECK(next(CCMCP_EVENT_CANCEL).call == call);
+  FAILS(ccmcp_engine_conclude(engine, call, CCMCP_EMPTY, S(NULL)), CCMCP_STALE_CALL, "cancelled");
+  ccmcp_engine_free(engine);
+}
+
+static void an_event_reaches_an_old_stream(void) {
+  ccmcp_header host = {S("Host"), S("localhost")};
+  ccmcp_event event;
+  ccmcp_io io;
+  size_t reached;
+  begin(S("{}"));
+  OK(ccmcp_engine_open_http(engine, S("GET"), S("/mcp/v1/sse"), &host, 1, S(NULL), &io));
+  OK(ccmcp_engine_receive_end(engine, io));
+  do OK(ccmcp_engine_poll(engine, &event));
+  while (event.type != CCMCP_EVENT_NONE);
+
+  OK(ccmcp_engine_send_sse_event(engine, S("another"), S("news"), S("Hi"), &reached));
+  CHECK(reached == 0);
+  OK(ccmcp_engine_send_sse_event(engine, S(NULL), S("news"), S("Hi"), &reached));
+  CHECK(reached == 1);
+  writes("event: news");
   ccmcp_engine_free(engine);
 }
 
@@ -178,6 +235,8 @@ static void http_is_served_from_a_parsed_head(void) {
 void test_engine(void) {
   mistakes_are_named();
   a_call_ends_once();
+  middleware_stands_around_a_call();
+  an_event_reaches_an_old_stream();
   a_stream_follows_changes_and_back_pressure();
   http_is_served_from_a_parsed_head();
 }
