@@ -7,7 +7,7 @@ use super::hooks::Hooks;
 use super::shared::Shared;
 use super::state::State;
 use super::{Admission, Fault, Handler, Next, Server, invalid};
-use crate::{Builder, Connection, Options, now, seed};
+use crate::{Builder, ClusterLink, Connection, Options, now, seed};
 
 /// Describes a [`Server`]. A mistake in an option or a definition is reported by
 /// [`build`](Self::build), as [`io::ErrorKind::InvalidInput`].
@@ -89,6 +89,8 @@ impl ServerBuilder {
 
         let engine = Builder::new(options).middleware(!self.hooks.middleware.is_empty());
         let engine = engine.build(seed()?, now()).map_err(invalid)?;
+        // It checks the URL, and connects only when the engine asks.
+        ClusterLink::new(&engine, || ())?;
         let mut state = State { engine, host: Default::default(), has_started: false };
         for handler in &self.handlers {
             state.register(handler).map_err(invalid)?;
