@@ -8,16 +8,18 @@ const { spawnSync } = require('node:child_process');
 const { existsSync } = require('node:fs');
 const path = require('node:path');
 
-// Debian puts nginx in a folder that only root has on the PATH.
-const FOLDERS = [...process.env.PATH.split(path.delimiter), '/usr/sbin'];
+const FOLDERS = process.env.PATH.split(path.delimiter);
 
 const programs = (...names) =>
   names.flatMap((name) => FOLDERS.map((folder) => path.join(folder, name))).filter(existsSync);
 const succeeds = (file, ...args) => spawnSync(file, args, { stdio: 'ignore' }).status === 0;
 
-const program = (install, ...names) => ({ install, find: () => programs(...names)[0] });
+const program = (install, ...names) => ({
+  remedy: `install ${install}`,
+  find: () => programs(...names)[0],
+});
 const working = (install, name, ...args) => ({
-  install,
+  remedy: `install ${install}`,
   find: () => programs(name).find((file) => succeeds(file, ...args)),
 });
 
@@ -28,17 +30,17 @@ const NEEDS = {
   bun: program('Bun', 'bun'),
   'c++': program('g++', 'c++'),
   chromium: {
-    install: 'chromium, or name a browser in CHROMIUM',
+    remedy: 'install chromium, or name a browser in CHROMIUM',
     find: () => process.env.CHROMIUM ?? programs('chromium', 'google-chrome')[0],
   },
   cmake: program('cmake', 'cmake'),
   jansson: working('libjansson-dev and pkg-config', 'pkg-config', '--exists', 'jansson'),
   libuv: working('libuv1-dev and pkg-config', 'pkg-config', '--exists', 'libuv'),
   linux: {
-    install: 'Linux, whose /proc and ELF tools it uses',
+    remedy: 'run on Linux, for its /proc and its ELF tools',
     find: () => process.platform === 'linux',
   },
-  nginx: program('nginx', 'nginx'),
+  nginx: program('nginx, and have it on the PATH (Debian puts it in /usr/sbin)', 'nginx'),
   node22: working(
     'Node 22 or later, anywhere on the PATH',
     'node',
@@ -59,7 +61,7 @@ function locate(name) {
   return need.found;
 }
 
-const advice = (name) => `${name} is missing: install ${NEEDS[name].install}`;
+const advice = (name) => `${name} is missing: ${NEEDS[name].remedy}`;
 
 /** Options for `test` or `describe`: `test('…', needs('nginx'), …)`. */
 function needs(...names) {
