@@ -12,7 +12,7 @@ const root = path.join(__dirname, '..', '..');
 const { devDependencies, scripts, ...manifest } = JSON.parse(
   fs.readFileSync(path.join(root, 'package.json'), 'utf8'),
 );
-const { name, version, license, engines } = manifest;
+const { name, version, license, engines, publishConfig } = manifest;
 const binary = `bindings-node/lib/${process.platform}-${process.arch}.node`;
 const files = [...manifest.files, 'LICENSE', 'README.md'];
 
@@ -57,4 +57,12 @@ const own = {
   cpu: [cpu],
   libc: libc && [libc === 'gnu' ? 'glibc' : libc],
 };
-pack(forRegistry, { ...own, version, license, engines }, [binary, 'LICENSE']);
+// A release build writes the licences of the crates in the binary.
+const notices = ['bindings-node/lib/NOTICES'].filter((file) =>
+  fs.existsSync(path.join(root, file)),
+);
+pack(forRegistry, { ...own, version, license, engines, publishConfig }, [
+  binary,
+  'LICENSE',
+  ...notices,
+]);
