@@ -84,10 +84,11 @@ impl<'a> Message<'a> {
             id,
             error: RpcError::invalid_request(format!("Invalid request: {cause}")),
         };
-        let [version, id, method, result, error, rest @ ..] = match json::outline(text, &OUTLINE) {
-            Ok(values) => values,
+        let (values, depth) = match json::outline(text, &OUTLINE) {
+            Ok(outline) => outline,
             Err(cause) => return Self::Invalid { id: None, error: parse_error(cause) },
         };
+        let [version, id, method, result, error, rest @ ..] = values;
         if !json::is_object(text) {
             return match json::elements_up_to(text, MAX_BATCH) {
                 Some(messages) if !messages.is_empty() => Self::Batch(messages),
@@ -97,7 +98,7 @@ impl<'a> Message<'a> {
                 _ => invalid(None, "a message must be a JSON object"),
             };
         }
-        let too_deep = json::is_nested_deeper(text, MAX_NESTING)
+        let too_deep = (depth > MAX_NESTING)
             .then(|| format!("the message is nested deeper than the limit of {MAX_NESTING}"));
         let usable_id = id.filter(|id| json::is_string_or_number(id));
 

@@ -7,16 +7,17 @@
 mod cursor;
 mod object;
 mod scan;
-
-use std::borrow::Cow;
+mod string;
+#[cfg(test)]
+mod tests;
 
 use cursor::Cursor;
 pub use cursor::pick;
-pub(crate) use cursor::{checked, outline};
-pub use json_escape_simd::escape as quote;
+pub(crate) use cursor::{checked, is_nested_deeper, outline};
 pub(crate) use object::Object;
-
-pub(crate) use scan::{is_nested_deeper, on_one_line, replace_lone_surrogates};
+pub(crate) use scan::{on_one_line, replace_lone_surrogates};
+pub use string::quote;
+pub(crate) use string::{as_str, push_quoted, quoted_size};
 
 pub(crate) fn is_object(json: &str) -> bool {
     json.starts_with('{')
@@ -28,16 +29,6 @@ pub(crate) fn is_string(json: &str) -> bool {
 
 pub(crate) fn is_string_or_number(json: &str) -> bool {
     json.starts_with(|first| matches!(first, '"' | '-' | '0'..='9'))
-}
-
-/// The text of a JSON string; `None` for any other value.
-pub(crate) fn as_str(json: &str) -> Option<Cow<'_, str>> {
-    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') {
-        serde_json::from_str(json).ok().map(Cow::Owned)
-    } else {
-        Some(Cow::Borrowed(inner))
-    }
 }
 
 /// The elements of a JSON array; `None` for any other value.

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::cursor::Cursor;
-use super::quote;
+use super::push_quoted;
 
 /// One level of a JSON object, in order. Its values stay JSON text.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +50,11 @@ impl<'a> Object<'a> {
         removed.last().map(|(_, value)| value).filter(|value| value != "null")
     }
 
+    /// Serializers write `null` for an optional member, which the protocol's schema forbids.
+    pub fn remove_nulls(&mut self) {
+        self.0.retain(|(_, value)| value != "null");
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(key, value)| (key.as_ref(), value.as_ref()))
     }
@@ -60,16 +65,24 @@ impl<'a> Object<'a> {
 
     /// The members, without the braces.
     pub fn members(&self) -> String {
-        let size = self.0.iter().map(|(key, value)| key.len() + value.len() + 4).sum();
-        let mut members = String::with_capacity(size);
-        for (key, value) in &self.0 {
-            let comma = if members.is_empty() { "" } else { "," };
-            members.extend([comma, &quote(key), ":", value]);
-        }
-        members
+        self.write("", "")
     }
 
     pub fn to_json(&self) -> String {
-        ["{", &self.members(), "}"].concat()
+        self.write("{", "}")
+    }
+
+    fn write(&self, open: &str, close: &str) -> String {
+        let size: usize = self.0.iter().map(|(key, value)| key.len() + value.len() + 4).sum();
+        let mut json = String::with_capacity(size + 2) + open;
+        for (index, (key, value)) in self.0.iter().enumerate() {
+            if index > 0 {
+                json.push(',');
+            }
+            push_quoted(&mut json, key);
+            json.push(':');
+            json.push_str(value);
+        }
+        json + close
     }
 }

@@ -6,25 +6,6 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use memchr::{memchr2, memchr2_iter};
 
-/// Whether well-formed `json` nests arrays and objects more than `limit` deep.
-pub(crate) fn is_nested_deeper(json: &str, limit: usize) -> bool {
-    if memchr2_iter(b'[', b'{', json.as_bytes()).nth(limit).is_none() {
-        return false;
-    }
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
-    json.bytes().any(|byte| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth -= 1,
-            _ => {}
-        }
-        depth > limit
-    })
-}
-
 /// Replaces each escaped half of a surrogate pair that stands alone with U+FFFD. JavaScript
 /// writes them when a string was cut inside an emoji; Rust and Python cannot hold or encode them.
 pub(crate) fn replace_lone_surrogates(json: &str) -> Cow<'_, str> {

@@ -4,11 +4,13 @@ pub(crate) mod rewrite;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use jsonschema::json::{
     Array as _, JsonNumber as _, JsonText, JsonTextNode, Node as _, Object as _,
 };
 use jsonschema::{PatternOptions, Validator};
+use memchr::memmem::Finder;
 use serde_json::Value;
 
 use crate::json::{self, Object};
@@ -63,8 +65,7 @@ impl Schema {
         let whole = |rule: String| vec![Violation { path: String::new(), rule }];
         let document =
             JsonText::parse(json.as_bytes()).map_err(|cause| whole(cause.to_string()))?;
-        let may_be_private = json.contains(SERDE_PRIVATE) || json.contains(r"\u00");
-        if may_be_private && has_private_key(document.root()) {
+        if may_have_private_key(json) && has_private_key(document.root()) {
             return Err(whole(format!("no key may start with {SERDE_PRIVATE}")));
         }
         if self.validator.is_valid(document.root()) {
@@ -118,6 +119,13 @@ fn decode_invalid_strings(arguments: &str, violations: &[Violation]) -> Option<S
         }
     }
     changed.then(|| arguments.to_json())
+}
+
+/// Escapes could spell such a key too.
+fn may_have_private_key(json: &str) -> bool {
+    static SIGNS: LazyLock<[Finder; 2]> =
+        LazyLock::new(|| [SERDE_PRIVATE, r"\u00"].map(Finder::new));
+    SIGNS.iter().any(|sign| sign.find(json.as_bytes()).is_some())
 }
 
 fn has_private_key(node: JsonTextNode) -> bool {

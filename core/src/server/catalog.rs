@@ -97,10 +97,11 @@ impl Engine {
         };
         let mut rest = shelf.by_position.range(start..);
         let page = rest.by_ref().take(self.options.page_size);
-        let listed: Vec<_> =
-            page.map(|(_, definition)| definition.listed(request.revision)).collect();
+        let entries = page.flat_map(|(_, definition)| [",", definition.listed(request.revision)]);
+        let mut parts = vec![member, "["];
+        parts.extend(entries.skip(1));
         let next = rest.next().map(|(position, _)| format!(r#","nextCursor":"from-{position}""#));
-        let members = [member, "[", &listed.join(","), "]", &next.unwrap_or_default()].concat();
-        Ok(Reply::new(members).cacheable())
+        parts.extend(["]", next.as_deref().unwrap_or_default()]);
+        Ok(Reply::new(parts.concat()).cacheable())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::results::Reply;
 use super::{CallId, Engine, Event, Outcome};
-use crate::RpcError;
+use crate::{Revision, RpcError};
 
 #[derive(Default)]
 pub(super) struct Interception {
@@ -16,6 +16,7 @@ impl Engine {
     pub fn set_middleware(&mut self, enabled: bool) {
         self.host.has_middleware = enabled;
     }
+
     pub(super) fn intercept(&mut self, id: CallId) {
         let Some(call) = self.calls.get_mut(&id) else { return };
         call.interception = Some(Box::default());
@@ -47,6 +48,12 @@ impl Engine {
         let revision = call.request.revision;
         let result = match (interception.result, outcome) {
             (Some(Ok(reply)), Outcome::Empty | Outcome::Json(_)) if reply.is_interim() => Ok(reply),
+            // It was shaped and checked for this revision before the middleware saw it.
+            (Some(Ok(reply)), outcome)
+                if revision == Revision::LATEST && keeps(&outcome, &reply) =>
+            {
+                Ok(reply)
+            }
             (Some(Ok(reply)), Outcome::Empty) => {
                 self.shape(id, Outcome::Json(&reply.to_json()), revision)
             }
@@ -62,5 +69,12 @@ impl Engine {
 
     fn interception(&mut self, id: CallId) -> Option<&mut Interception> {
         self.calls.get_mut(&id)?.interception.as_deref_mut()
+    }
+}
+
+fn keeps(outcome: &Outcome, reply: &Reply) -> bool {
+    match outcome {
+        Outcome::Json(json) => *json == reply.to_json(),
+        outcome => matches!(outcome, Outcome::Empty),
     }
 }

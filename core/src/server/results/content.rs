@@ -52,6 +52,7 @@ impl<'a> Block<'a> {
                 members.get("type").unwrap_or_default()
             ));
         }
+        members.remove_nulls();
         if !revision.has(Feature::Icons) {
             members.remove("icons");
         }
@@ -99,6 +100,7 @@ pub(super) fn fit_resource(mut resource: Object, revision: Revision) -> Result<S
     if !has("uri") || !(has("text") || has("blob")) {
         return Err("a resource's contents need a string uri, and a string text or blob".into());
     }
+    resource.remove_nulls();
     if !revision.has(Feature::Metadata) {
         resource.remove("_meta");
     }

@@ -32,7 +32,8 @@ enum Value<'a> {
     Nothing,
     Text(&'a str),
     Bytes(&'a [u8]),
-    Json(&'a str),
+    /// With its members, if it is an object.
+    Json(&'a str, Option<&'a Object<'a>>),
 }
 
 pub(super) fn shape<'a>(
@@ -49,12 +50,20 @@ pub(super) fn shape<'a>(
         Outcome::Bytes(bytes) => succeed(Value::Bytes(bytes)),
         Outcome::Json(text) => {
             let text = json::replace_lone_surrogates(text);
-            let text = json::checked(&text).map_err(|cause| Unfit::Malformed(cause.to_string()))?;
-            match json::as_str(text) {
-                Some(text) => shape_value(request, definition, Value::Text(&text), revision),
-                None if text == "null" => succeed(Value::Nothing),
-                None => shape_value(request, definition, Value::Json(text), revision),
-            }
+            let members = Object::parse(&text);
+            let text = match members {
+                Some(_) => text.trim_ascii(),
+                None => {
+                    json::checked(&text).map_err(|cause| Unfit::Malformed(cause.to_string()))?
+                }
+            };
+            let string = json::as_str(text);
+            let value = match &string {
+                Some(string) => Value::Text(string),
+                None if text == "null" => Value::Nothing,
+                None => Value::Json(text, members.as_ref()),
+            };
+            shape_value(request, definition, value, revision)
         }
         Outcome::ToolError(message) => fail(RpcError::invalid_params(message)),
         Outcome::InvalidArguments(issues) => fail(invalid_arguments(&violations(issues))),
@@ -64,6 +73,7 @@ pub(super) fn shape<'a>(
         {
             fail(RpcError::internal(error.message()))
         }
+        Outcome::Error(error) if request.revision.is_modern() => Err(Unfit::Error(modern(error))),
         Outcome::Error(error) => Err(Unfit::Error(error)),
         Outcome::Exception(message) => Err(Unfit::Exception(message)),
         Outcome::Unserializable(cause) => Err(Unfit::Malformed(cause.to_owned())),
@@ -90,17 +100,27 @@ fn shape_value<'a>(
         }
         (Method::GetPrompt, _) => prompt(value, revision),
         (Method::Complete, Value::Nothing) => Ok(suggestions(&[])),
-        (Method::Complete, Value::Json(values)) if !json::is_object(values) => {
-            json::elements(values)
-                .filter(|values| values.iter().copied().all(json::is_string))
-                .map(|values| suggestions(&values))
-                .ok_or("suggestions must be an array of strings".into())
-        }
+        (Method::Complete, Value::Json(values, None)) => json::elements(values)
+            .filter(|values| values.iter().copied().all(json::is_string))
+            .map(|values| suggestions(&values))
+            .ok_or("suggestions must be an array of strings".into()),
         (_, Value::Nothing) => Ok(Reply::default()),
         (Method::List(_) | Method::Discover, _) => object(value).and_then(Reply::cacheable_from),
         _ => object(value).map(Reply::from),
     };
     shaped.map_err(Unfit::Malformed)
+}
+
+/// 2026-07-28 forbids two codes that a handler written for earlier revisions may give.
+fn modern(error: RpcError) -> RpcError {
+    const URL_ELICITATION_REQUIRED: i64 = -32042;
+    let code = match error.code() {
+        RpcError::RESOURCE_NOT_FOUND => RpcError::INVALID_PARAMS,
+        URL_ELICITATION_REQUIRED => RpcError::INTERNAL_ERROR,
+        _ => return error,
+    };
+    let recoded = RpcError::new(code, error.message());
+    error.data().into_iter().fold(recoded, |error, data| error.with_data(data.into()))
 }
 
 /// A tool's failure is a result, so that the model can read it and try again.
@@ -142,8 +162,10 @@ fn violations(issues: &str) -> Vec<Violation> {
 }
 
 fn object(value: Value<'_>) -> Result<Object<'_>, String> {
-    let object = if let Value::Json(json) = value { Object::parse(json) } else { None };
-    object.ok_or("it must be an object".into())
+    match value {
+        Value::Json(_, Some(members)) => Ok(members.clone()),
+        _ => Err("it must be an object".into()),
+    }
 }
 
 fn resource(
@@ -161,17 +183,29 @@ fn resource(
         result.set("contents", contents);
         return Ok(Reply::cacheable_from(result)?.or_hints(hints));
     }
-    let (key, data, usual_type) = match value {
+    let start = |usual_type, key, size| {
+        let mime_type = definition.and_then(Definition::mime_type).unwrap_or(usual_type);
+        let (uri, mime_type) = (json::quote(uri), json::quote(mime_type));
+        let mut members = format!(r#""contents":[{{"uri":{uri},"mimeType":{mime_type},"{key}":"#);
+        members.reserve(size);
+        members
+    };
+    let of_text = |usual_type, text| {
+        let mut members = start(usual_type, "text", json::quoted_size(text));
+        json::push_quoted(&mut members, text);
+        members + "}]"
+    };
+    let members = match value {
         Value::Bytes(bytes) => {
-            ("blob", json::quote(&BASE64_STANDARD.encode(bytes)), "application/octet-stream")
+            let mut members = start("application/octet-stream", "blob", bytes.len() / 3 * 4 + 8);
+            members.push('"');
+            BASE64_STANDARD.encode_string(bytes, &mut members);
+            members + r#""}]"#
         }
-        Value::Json(text) => ("text", json::quote(text), "application/json"),
-        Value::Text(text) => ("text", json::quote(text), "text/plain"),
+        Value::Json(text, _) => of_text("application/json", text),
+        Value::Text(text) => of_text("text/plain", text),
         Value::Nothing => return Err("it is empty".into()),
     };
-    let mime_type = json::quote(definition.and_then(Definition::mime_type).unwrap_or(usual_type));
-    let uri = json::quote(uri);
-    let members = format!(r#""contents":[{{"uri":{uri},"mimeType":{mime_type},"{key}":{data}}}]"#);
     Ok(Reply::new(members).cacheable().or_hints(hints))
 }
 
@@ -195,6 +229,7 @@ fn prompt(value: Value, revision: Revision) -> Result<Reply, String> {
     };
     let messages = result.get("messages").and_then(json::elements).ok_or(EXPECTED)?;
     let messages = json::array(messages.into_iter().map(fit).collect::<Result<Vec<_>, _>>()?);
+    result.remove_nulls();
     result.set("messages", messages);
     Ok(result.into())
 }

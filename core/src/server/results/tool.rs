@@ -24,13 +24,11 @@ pub(super) fn result(
         Value::Text(text) if is_structured => plain(tool, &json::quote(text), revision),
         Value::Text(text) => Ok(Reply::new(text_content(text))),
         Value::Bytes(_) => Err("a tool gives bytes as an image, audio or resource block".into()),
-        Value::Json(json) => {
-            let result = Object::parse(json).unwrap_or_default();
-            match blocks_of(&result, is_structured) {
-                Some(blocks) => full(tool, &result, blocks, revision),
-                None => plain(tool, json, revision),
-            }
-        }
+        Value::Json(json, None) => plain(tool, json, revision),
+        Value::Json(json, Some(result)) => match blocks_of(result, is_structured) {
+            Some(blocks) => full(tool, result, blocks, revision),
+            None => plain(tool, json, revision),
+        },
     }
 }
 
@@ -77,6 +75,7 @@ fn full(
     let mut content =
         blocks.into_iter().map(|block| block.fit(revision)).collect::<Result<Vec<_>, _>>()?;
     let mut fitted = result.clone();
+    fitted.remove_nulls();
     if let Some(value) = structured {
         let wrapping = structured_wrapping(tool, value, revision);
         let as_text = text_block(value);
@@ -120,5 +119,8 @@ fn text_block(text: &str) -> String {
 }
 
 fn text_content(text: &str) -> String {
-    [r#""content":[{"type":"text","text":"#, &json::quote(text), "}]"].concat()
+    const START: &str = r#""content":[{"type":"text","text":"#;
+    let mut members = String::with_capacity(START.len() + json::quoted_size(text)) + START;
+    json::push_quoted(&mut members, text);
+    members + "}]"
 }
