@@ -30,8 +30,11 @@ impl Sender<'_> {
         Self { route, session: None, principal: None, is_guarded: false, headers: None }
     }
 
+    /// Empty if it is repeated or malformed.
     fn version_header(&self) -> Option<&str> {
-        Some(self.headers?.get(&headers::PROTOCOL_VERSION)?.to_str().unwrap_or_default())
+        let mut values = self.headers?.get_all(&headers::PROTOCOL_VERSION).iter();
+        let first = values.next()?;
+        Some(first.to_str().ok().filter(|_| values.next().is_none()).unwrap_or_default())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use http::{HeaderValue, Request, Response, StatusCode, header};
+use http::{HeaderValue, Request, Response, StatusCode, Version, header};
 use ureq_proto::server::state::{ProvideResponse, RecvBody, Send100, SendBody};
 use ureq_proto::server::{RecvRequestResult, Reply, SendResponseResult};
 use ureq_proto::{BodyMode, Error};
@@ -31,17 +31,25 @@ impl Codec {
         let (used, Some(head)) =
             reply.try_request(&input[..input.len().min(MAX_HEAD)]).map_err(status_for)?
         else {
-            return if input.len() < MAX_HEAD {
-                Ok(None)
-            } else {
-                Err(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE)
+            return match input.get(..MAX_HEAD) {
+                None => Ok(None),
+                Some(start) if !start.contains(&b'\n') => Err(StatusCode::URI_TOO_LONG),
+                Some(_) => Err(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE),
             };
         };
+        let is_old = head.version() == Version::HTTP_10;
+        if !is_old && !head.headers().contains_key(header::HOST) {
+            return Err(StatusCode::BAD_REQUEST);
+        }
         *self = match reply.proceed().ok_or(StatusCode::BAD_REQUEST)? {
             RecvRequestResult::Send100(reply) => Self::AwaitingConsent(reply),
             RecvRequestResult::RecvBody(reply) => Self::ReadingBody(reply),
             RecvRequestResult::ProvideResponse(reply) => Self::AwaitingResponse(reply),
         };
+        // HTTP/1.0 has no interim response, and its client sends the body unasked.
+        if is_old && matches!(self, Self::AwaitingConsent(_)) {
+            self.consent()?;
+        }
         Ok(Some((used, head)))
     }
 
@@ -74,10 +82,7 @@ impl Codec {
             on_body(&input[..used]);
             used
         } else {
-            let mut body = vec![0; input.len()];
-            let (used, length) = reply.read(input, &mut body).map_err(status_for)?;
-            on_body(&body[..length]);
-            used
+            read_chunks(&mut reply, input, on_body)?
         };
         *self = match reply.is_ended() {
             true => Self::AwaitingResponse(reply.proceed().map_err(status_for)?),
@@ -144,14 +149,48 @@ impl Codec {
     }
 }
 
+/// One chunk at a time, so that the trailers are read by themselves.
+fn read_chunks(
+    reply: &mut Reply<RecvBody>,
+    input: &[u8],
+    mut on_body: impl FnMut(&[u8]),
+) -> Result<usize, StatusCode> {
+    reply.stop_on_chunk_boundary(true);
+    let (mut rest, mut body) = (input, vec![0; input.len()]);
+    while !reply.is_ended() {
+        let (used, length) = reply.read(rest, &mut body).map_err(status_for)?;
+        // A proxy may end the trailers at a bare LF, and take what follows for another request.
+        let is_bare = |line: &[u8]| line.ends_with(b"\n") && !line.ends_with(b"\r\n");
+        if length == 0 && rest[..used].split_inclusive(|byte| *byte == b'\n').any(is_bare) {
+            return Err(StatusCode::BAD_REQUEST);
+        }
+        if used == 0 {
+            break;
+        }
+        on_body(&body[..length]);
+        rest = &rest[used..];
+    }
+    Ok(input.len() - rest.len())
+}
+
+/// Whether the client has said that this request is its last.
+pub(super) fn is_last(head: &Request<()>) -> bool {
+    let lines = head.headers().get_all(header::CONNECTION).iter();
+    let mut options = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b','));
+    options.any(|option| option.trim_ascii().eq_ignore_ascii_case(b"close"))
+}
+
 fn status_for(error: Error) -> StatusCode {
     match error {
         Error::HttpParseTooManyHeaders => StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE,
+        Error::UnsupportedTransferCoding => StatusCode::NOT_IMPLEMENTED,
         _ => StatusCode::BAD_REQUEST,
     }
 }
 
 /// The response to bytes that never became a request.
 pub(super) fn bare_refusal(status: StatusCode) -> Vec<u8> {
-    format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n").into_bytes()
+    let date = httpdate::fmt_http_date(std::time::SystemTime::now());
+    format!("HTTP/1.1 {status}\r\ndate: {date}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n")
+        .into_bytes()
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::net::IpAddr;
 
-use http::{Response, StatusCode};
+use http::{HeaderValue, Response, StatusCode, header};
 use mio::event::Event as Readiness;
 
 use super::codec::{self, Codec, MAX_HEAD};
@@ -35,6 +35,7 @@ pub(super) struct Connection {
     has_hung_up: bool,
     is_input_ended: bool,
     is_probed: bool,
+    is_last_request: bool,
     stage: Stage,
     read_deadline: Option<Millis>,
     write_deadline: Option<Millis>,
@@ -63,6 +64,7 @@ impl Connection {
             has_hung_up: false,
             is_input_ended: false,
             is_probed: false,
+            is_last_request: false,
             stage: Stage::Serving,
             read_deadline: Some(now + IDLE_TIMEOUT),
             write_deadline: None,
@@ -169,7 +171,7 @@ impl Connection {
                 self.read_deadline = Some(now + REQUEST_TIMEOUT);
             }
             let Some((length, head)) = self.codec.read_head(&self.input)? else { return Ok(()) };
-            used = length;
+            (used, self.is_last_request) = (length, codec::is_last(&head));
             self.io = Some(engine.open_http(HttpRequest {
                 head,
                 peer: Some(self.peer),
@@ -231,7 +233,10 @@ impl Connection {
         }
     }
 
-    pub fn start_response(&mut self, head: Response<()>) {
+    pub fn start_response(&mut self, mut head: Response<()>) {
+        if self.is_last_request {
+            head.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
         self.read_deadline = None;
         let already_sent = if self.is_probed { PROBE.len() } else { 0 };
         let mut bytes = self.codec.write_head(head);

@@ -35,7 +35,10 @@ impl Engine {
                     (Some(header), Some(value)) => {
                         match (json::as_str(value), value.parse::<f64>()) {
                             (Some(text), _) => header == text,
-                            (_, Ok(number)) => header.parse() == Ok(number),
+                            // Larger integers share a double, so they are compared as text.
+                            (_, Ok(number)) if number.abs() < 2f64.powi(53) => {
+                                header.parse() == Ok(number)
+                            }
                             _ => header == value,
                         }
                     }
