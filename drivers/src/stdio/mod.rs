@@ -6,13 +6,18 @@ mod reader_thread;
 mod streams;
 
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::time::Duration;
+
+use memchr::memchr_iter;
 
 use crate::driver::earliest;
 use crate::outbox::Outbox;
 use crate::{Driver, Engine, Event, Host, IoId, Millis, Poller, now};
 
 const READ_SIZE: usize = 64 << 10;
+/// A client that keeps many requests in flight can then refill while the rest are served.
+const LINES_A_TURN: usize = 16;
 /// After the last answer, how long a client may go without reading before it counts as gone.
 const STALL_TIMEOUT: Millis = 30_000;
 /// After a shutdown, how long the client has to read what is left.
@@ -31,6 +36,9 @@ pub struct StdioDriver {
     input: Box<dyn Read + Send>,
     output: Box<dyn Write + Send>,
     buffer: Vec<u8>,
+    /// The part of `buffer` that the engine has yet to get.
+    unserved: Range<usize>,
+    is_input_ended: bool,
     outbox: Outbox,
     /// Input was left unread, so no new readiness will announce it.
     has_unread_input: bool,
@@ -50,6 +58,8 @@ impl StdioDriver {
             input,
             output,
             buffer: vec![0; READ_SIZE],
+            unserved: 0..0,
+            is_input_ended: false,
             outbox: Outbox::default(),
             has_unread_input: false,
             has_ended: false,
@@ -58,24 +68,38 @@ impl StdioDriver {
         })
     }
 
-    /// Reads at most one buffer a turn, so that answers go out between reads.
+    /// Gives the engine a few lines a turn, so that answers go out in between.
     fn read(&mut self, engine: &mut Engine) {
         self.has_unread_input = true;
-        let mut filled = 0;
-        let mut is_at_end = false;
-        while engine.wants_input(self.io) && self.has_unread_input && filled < READ_SIZE {
-            match self.input.read(&mut self.buffer[filled..]) {
-                Ok(count @ 1..) => filled += count,
+        if !engine.wants_input(self.io) {
+            return;
+        }
+        if self.unserved.is_empty() {
+            self.fill_buffer();
+        }
+        let unserved = &self.buffer[self.unserved.clone()];
+        let last_break = memchr_iter(b'\n', unserved).nth(LINES_A_TURN - 1);
+        let length = last_break.map_or(unserved.len(), |at| at + 1);
+        engine.receive(self.io, &unserved[..length]);
+        self.unserved.start += length;
+        if !self.unserved.is_empty() {
+            self.has_unread_input = true;
+        } else if self.is_input_ended {
+            engine.receive_end(self.io);
+        }
+    }
+
+    fn fill_buffer(&mut self) {
+        self.unserved = 0..0;
+        while self.has_unread_input && self.unserved.end < READ_SIZE {
+            match self.input.read(&mut self.buffer[self.unserved.end..]) {
+                Ok(count @ 1..) => self.unserved.end += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                     self.has_unread_input = false
                 }
-                Ok(0) | Err(_) => (self.has_unread_input, is_at_end) = (false, true),
+                Ok(0) | Err(_) => (self.has_unread_input, self.is_input_ended) = (false, true),
             }
-        }
-        engine.receive(self.io, &self.buffer[..filled]);
-        if is_at_end {
-            engine.receive_end(self.io);
         }
     }
 

@@ -48,6 +48,21 @@ fn watch(poller: &Poller, file: &File, interest: Interest) -> io::Result<bool> {
     if !is_stderr_too {
         fcntl_setfl(file, fcntl_getfl(file)? | OFlags::NONBLOCK)?;
     }
+    widen(file);
     poller.registry().register(&mut SourceFd(&file.as_raw_fd()), Token(0), interest)?;
     Ok(true)
 }
+
+/// Each time that a large message fills a pipe, one process has to wake the other.
+#[cfg(target_os = "linux")]
+fn widen(pipe: &File) {
+    use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
+    const SIZE: usize = 256 << 10;
+    if fcntl_getpipe_size(pipe).is_ok_and(|size| size < SIZE) {
+        // Past the user's quota the pipe stays as it is.
+        let _ = fcntl_setpipe_size(pipe, SIZE);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn widen(_: &File) {}
