@@ -8,6 +8,9 @@
  * @property {'rate' | 'latencyMicros'} metric
  * @property {Record<string, Record<string, number>>} targets For each group of ours, the ratio to
  *   reach against the best peer of each group: at least this for a rate, at most for a time.
+ * @property {boolean} [isInterleaved] Its servers take turns, with a new process for each repeat.
+ * @property {string[]} [servers] Those that serve it, for a case of features.mjs.
+ * @property {number} [size] Likewise. Cases of one feature share its name.
  */
 
 /**
@@ -41,21 +44,21 @@ export const cases = [
   {
     name: 'stdio-search',
     title: 'stdio `search`, 20 rows, 32 in flight',
-    flags: '--in-flight 32 --workload search',
+    flags: '--in-flight 32 --workload search --size 20',
     metric: 'rate',
     targets: { node: { node: 2.2 }, python: { python: 12 }, rust: { rust: 2 } },
   },
   {
     name: 'stdio-large',
     title: 'stdio `echo` of 1 MiB',
-    flags: '--workload large',
+    flags: '--size 1048576',
     metric: 'rate',
     targets: { node: { node: 2 }, python: { python: 2 }, rust: { rust: 2 } },
   },
   {
     name: 'stdio-list',
     title: 'stdio `tools/list`, 202 tools',
-    flags: '--workload list',
+    flags: '--workload list --fillers 200',
     metric: 'rate',
     targets: { node: { node: 20 }, python: { python: 30 }, rust: { rust: 2 } },
   },
@@ -76,7 +79,7 @@ export const cases = [
   {
     name: 'http-search',
     title: 'HTTP `search`, 20 rows, 32 connections',
-    flags: '--http --in-flight 32 --workload search',
+    flags: '--http --in-flight 32 --workload search --size 20',
     metric: 'rate',
     targets: { node: { node: 8 }, python: { python: 5 }, rust: { rust: 2 } },
   },

@@ -12,10 +12,16 @@ const only = [costs.name];
 const mounted = () => ({ flags: ['--path', '/api/mcp'] });
 const onOwnPort = { plain: undefined, bearer, jwt, tls, middleware: undefined };
 
+/** Each takes the name of a deployment. */
+export const deployedServers = {
+  node: ['node', 'bench/servers/deployed.js'],
+  python: ['.venv/bin/python', 'bench/servers/deployed.py'],
+};
+
 /** @type {Server[]} */
 export const deployments = [
-  ...ours('node', ['node', 'bench/servers/deployed.js'], ['http', 'express', 'fastify', 'hono']),
-  ...ours('python', ['.venv/bin/python', 'bench/servers/deployed.py'], ['fastapi', 'starlette']),
+  ...ours('node', deployedServers.node, ['http', 'express', 'fastify', 'hono']),
+  ...ours('python', deployedServers.python, ['fastapi', 'starlette']),
   {
     ...peer('server-2-express', 'express', 'node bench/peers/node/express.js official'),
     version: () => nodeVersion('@modelcontextprotocol/server'),

@@ -1,23 +1,24 @@
 // Runs the load generator over every case and server.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { costs } from './cases.mjs';
+import { costs, cases as mainCases } from './cases.mjs';
 import { generator } from './servers.mjs';
 
 /**
  * @import { Case } from './cases.mjs'
  * @import { Server } from './servers.mjs'
  * @typedef {{ repeats: number, warmup: number, seconds: string }} Timing
- * @typedef {'rate' | 'latencyMicros' | 'peakBytes' | 'cpuMicros' | 'generatorLoad'} Figure
+ * @typedef {'rate' | 'latencyMicros' | 'peakBytes' | 'cpuMicros' | 'generatorLoad'
+ *   | 'streamBytes' | 'idleLoad'} Figure
  * @typedef {object} Cell One server in one case.
  * @property {Case} benchCase
  * @property {Server} server
- * @property {Record<Figure, number | null>[]} runs
+ * @property {Partial<Record<Figure, number | null>>[]} runs
  * @property {string} [failure]
  */
 
 /** The official Node SDK reaches its speed only after some thousands of requests. */
-export const JIT_WARMUP_FACTOR = 4;
+export const JIT_WARMUP_FACTOR = 3;
 
 /**
  * @param {Case[]} cases
@@ -28,19 +29,39 @@ export async function measure(cases, servers, timing) {
   /** @type {Cell[]} */
   const cells = cases.flatMap((benchCase) =>
     servers
-      .filter(({ only }) => only?.includes(benchCase.name) ?? benchCase !== costs)
+      .filter((server) => serves(server, benchCase))
       .map((server) => ({ benchCase, server, runs: [] })),
   );
-  for (const [index, cell] of cells.entries()) {
-    console.error(`${index + 1}/${cells.length} ${cell.benchCase.name} ${cell.server.name}`);
+  const turns = cases.flatMap((benchCase) => {
+    const round = cells.filter((cell) => cell.benchCase === benchCase);
+    return Array.from({ length: benchCase.isInterleaved ? timing.repeats : 1 }, () => round).flat();
+  });
+  for (const [index, cell] of turns.entries()) {
+    console.error(`${index + 1}/${turns.length} ${cell.benchCase.name} ${cell.server.name}`);
     try {
-      cell.runs = await run(cell, timing);
+      cell.runs.push(...(await run(cell, timing)));
     } catch (error) {
       const { stderr, message } = /** @type {Error & { stderr?: string }} */ (error);
       cell.failure = String(stderr ?? '').trim() || message;
     }
   }
   return cells;
+}
+
+/**
+ * @param {Server} server
+ * @param {Case} benchCase
+ */
+function serves({ name, only }, benchCase) {
+  return benchCase.servers?.includes(name) ?? only?.includes(benchCase.name) ?? isMain(benchCase);
+}
+
+/**
+ * Whether it is a row of the summary.
+ * @param {Case} benchCase
+ */
+export function isMain(benchCase) {
+  return mainCases.includes(benchCase) && benchCase !== costs;
 }
 
 /**
@@ -66,11 +87,17 @@ async function run({ benchCase, server }, { repeats, warmup, seconds }) {
   try {
     const setting = await server.prepare?.({ after: (cleanUp) => cleanUps.push(cleanUp) });
     const { options = {}, flags = [] } = setting ?? {};
-    const warming = server.jit ? warmup * JIT_WARMUP_FACTOR : warmup;
-    const timing = [`--warmup=${warming}`, `--seconds=${seconds}`, `--repeats=${repeats}`];
-    const args = [...benchCase.flags.split(' '), ...flags, ...timing, '--', ...server.command];
+    // Other cases get one short measurement a process, so that a whole run stays short.
+    const isThorough = mainCases.includes(benchCase);
+    const isLongWarmed = server.jit && isThorough && !benchCase.flags.includes('--respawn');
+    const warming = isLongWarmed ? warmup * JIT_WARMUP_FACTOR : warmup;
+    const timing = [`--warmup=${warming}`, `--seconds=${seconds}`];
+    if (isThorough) timing.push(`--repeats=${repeats}`);
+    const [program, ...args] = server.timesItself
+      ? [...server.command, benchCase.flags, String(warming), seconds]
+      : [generator, ...benchCase.flags.split(' '), ...flags, ...timing, '--', ...server.command];
     const env = { ...process.env, BENCH_OPTIONS: JSON.stringify(options) };
-    const { stdout } = await promisify(execFile)(generator, args, { env });
+    const { stdout } = await promisify(execFile)(program, args, { env });
     return stdout
       .trim()
       .split('\n')

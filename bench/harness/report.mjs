@@ -2,7 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import os from 'node:os';
 import { costs } from './cases.mjs';
-import { JIT_WARMUP_FACTOR, median } from './measure.mjs';
+import { clusterCases, STATELESS_TARGET } from './cluster.mjs';
+import { STREAM_BYTES_TARGET } from './features.mjs';
+import { isMain, JIT_WARMUP_FACTOR, median } from './measure.mjs';
 import { bestPeer, judge, ratio } from './targets.mjs';
 
 /**
@@ -28,9 +30,15 @@ export function report(cells, timing) {
     setup(cells, timing),
     ...section('Summary: figure, ratio to the best peer (target)', summaryRows(cells)),
     ...section('Costs of auth, TLS, middleware and mounting', rowsOf(costs, costRow)),
-    ...casesOf(cells).flatMap((benchCase) =>
-      section(benchCase.title, rowsOf(benchCase, detailRow)),
+    ...section('Features, and growth at ten times the size', featureRows(cells)),
+    ...section('Idle streams', idleRows(cells)),
+    ...section(
+      'Cluster',
+      clusterCases.flatMap((benchCase) => rowsOf(benchCase, clusterRow)),
     ),
+    ...casesOf(cells)
+      .filter((benchCase) => isMain(benchCase) || benchCase === costs)
+      .flatMap((benchCase) => section(benchCase.title, rowsOf(benchCase, detailRow))),
     ...cells.filter(({ failure }) => failure).map(failureSection),
   ].join('\n\n');
 }
@@ -57,7 +65,7 @@ function setup(cells, { repeats, warmup, seconds }) {
  * @param {Cell[]} cells
  */
 function summaryRows(cells) {
-  const ours = cells.filter(({ server, benchCase }) => server.ours && benchCase !== costs);
+  const ours = cells.filter(({ server, benchCase }) => server.ours && isMain(benchCase));
 
   /** @type {(title: string, describe: (own: Cell[]) => string | undefined) => Row} */
   const row = (title, describe) => {
@@ -92,7 +100,7 @@ function summaryRows(cells) {
  */
 function costRow(cells, cell) {
   const { server } = cell;
-  const plain = cells.find((other) => other.server.name === server.baseline);
+  const plain = baselineOf(cells, cell);
   const bare = bestPeer(cells, cell, `bare-${server.group}`);
   const added = plain ? median(cell, 'cpuMicros') - median(plain, 'cpuMicros') : NaN;
   return {
@@ -106,12 +114,88 @@ function costRow(cells, cell) {
   };
 }
 
+/**
+ * @param {Cell[]} cells
+ * @param {Cell} cell
+ */
+function clusterRow(cells, cell) {
+  const baseline = baselineOf(cells, cell);
+  const share = ratio(cell, baseline);
+  const isMissed = cell.benchCase.name === 'cluster' && share < STATELESS_TARGET;
+  return {
+    Case: cell.benchCase.title,
+    Server: cell.server.name,
+    Median: headline(cell),
+    'CPU per request': duration(median(cell, 'cpuMicros')),
+    Ratio: baseline ? marked(`${quantity(share, '×')} ${baseline.server.name}`, isMissed) : '–',
+  };
+}
+
+/**
+ * @param {Cell[]} cells
+ * @param {Cell} cell
+ */
+function baselineOf(cells, { server, benchCase }) {
+  return cells.find((it) => it.benchCase === benchCase && it.server.name === server.baseline);
+}
+
+/**
+ * A row for each of ours in each case, beside its peers.
+ * @param {Cell[]} cells
+ */
+function featureRows(cells) {
+  const ours = cells.filter(({ server, benchCase }) => server.ours && benchCase.size);
+  return ours.map((cell) => {
+    const { server, benchCase } = cell;
+    const peers = cells
+      .filter((other) => other.benchCase === benchCase)
+      .filter((other) => !other.server.ours && other.server.group === server.group);
+    const small = ours.find((it) => it.server === server && it.benchCase.name === benchCase.name);
+    const growth =
+      small === cell ? NaN : ratio(cell, small) ** (benchCase.metric === 'rate' ? -1 : 1);
+    return {
+      Case: benchCase.title,
+      Server: server.name,
+      Figure: headline(cell),
+      Peers: peers.map((peer) => `${peer.server.name} ${headline(peer)}`).join(', ') || '–',
+      'To best peer': peers.length > 0 ? judge(cells, cell).map(verdictText).join(', ') : '–',
+      'Cost, to a tenth of the size (≤ 10×)': marked(quantity(growth, '×'), growth > 10),
+    };
+  });
+}
+
+/** @param {Cell[]} cells */
+function idleRows(cells) {
+  const measured = cells.filter((cell) => !Number.isNaN(median(cell, 'streamBytes')));
+  const idle = measured.filter(({ benchCase }) => benchCase === measured.at(-1)?.benchCase);
+  return idle.map((cell) => {
+    const [bytes, load] = [median(cell, 'streamBytes'), median(cell, 'idleLoad')];
+    const isOurs = cell.server.ours === true;
+    return {
+      Server: nameOf(cell.server),
+      Streams: quantity(cell.benchCase.size ?? NaN, ''),
+      'Memory each (≤ 4 KiB)': marked(
+        quantity(bytes / 1024, ' KiB'),
+        isOurs && bytes > STREAM_BYTES_TARGET,
+      ),
+      'CPU while silent (none)': marked(quantity(Math.round(load * 100), '%'), isOurs && load > 0),
+    };
+  });
+}
+
+/**
+ * @param {string} text
+ * @param {boolean} isMissed
+ */
+function marked(text, isMissed) {
+  return isMissed ? `**missed: ${text}**` : text;
+}
+
 /** @param {Verdict} verdict */
 function verdictText({ peer, figure, ratio, target, met }) {
   const goal = `(${figure === 'rate' ? '≥' : '≤'} ${quantity(target, '×')})`;
   if (!peer || Number.isNaN(ratio)) return `no ratio ${goal}`;
-  const text = `${quantity(ratio, '×')} ${peer.server.name} ${goal}`;
-  return met ? text : `**missed: ${text}**`;
+  return marked(`${quantity(ratio, '×')} ${peer.server.name} ${goal}`, !met);
 }
 
 /**

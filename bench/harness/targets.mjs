@@ -44,7 +44,7 @@ export function ratio(cell, peer, figure = cell.benchCase.metric) {
  * @returns {Verdict[]}
  */
 export function judge(cells, cell) {
-  const { metric, targets } = cell.benchCase;
+  const { metric, targets, size } = cell.benchCase;
   const own = cell.server.group;
 
   /** @type {(figure: Figure, group: string, target: number) => Verdict} */
@@ -56,7 +56,7 @@ export function judge(cells, cell) {
   };
 
   const verdicts = Object.entries(targets[own] ?? {}).map((target) => verdict(metric, ...target));
-  if (metric === 'rate' && own in memoryTargets) {
+  if (metric === 'rate' && size === undefined && own in memoryTargets) {
     verdicts.push(verdict('peakBytes', own, memoryTargets[own]));
   }
   return verdicts;

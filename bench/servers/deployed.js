@@ -1,5 +1,5 @@
 // The Node server as a team would deploy it: `deployed.js WAY http PORT`.
-// Auth and TLS come as options in BENCH_OPTIONS.
+// Auth, TLS, the rate limit and the cluster come as options in BENCH_OPTIONS.
 const { createServer } = require('@chainlesschain/mcp-sdk');
 const { echo, search } = require('./tools.js');
 

@@ -1,11 +1,12 @@
 """The Python server as a team would deploy it: `deployed.py WAY http PORT`.
 
-Auth and TLS come as options in BENCH_OPTIONS.
+Auth, TLS, the rate limit and the cluster come as options in BENCH_OPTIONS.
 """
 
 import json
 import os
 import sys
+from typing import Any
 
 from python import echo, search
 
@@ -13,8 +14,10 @@ from chainlesschain_mcp import CallNext, Context, MCPServer
 
 way, port = sys.argv[1], int(sys.argv[3])
 options = json.loads(os.environ.get("BENCH_OPTIONS", "{}"))
+limit = options.pop("rateLimit", None)
+rate_limit: Any = {"max_requests": limit["maxRequests"]} if limit else False
 
-server = MCPServer("bench", version="1.0.0", rate_limit=False, **options)
+server = MCPServer("bench", version="1.0.0", rate_limit=rate_limit, **options)
 server.add_tool(echo)
 server.add_tool(search)
 

@@ -10,6 +10,14 @@ for (let index = 0; index < fillers; index++) {
   builder.addTool({ ...search, name: `filler_${index}` });
 }
 if (transport === 'http') {
-  builder.transport('http', { port: Number(port), rateLimit: { enabled: false } });
+  builder.transport('http', {
+    port: Number(port),
+    rateLimit: { enabled: false },
+    sse: { maxConnections: 20_000 },
+  });
 }
-builder.build().start();
+const server = builder.build();
+if (process.env.BENCH_EXTRAS) {
+  require('./extras.js').addExtras(server, Number(process.env.BENCH_EXTRAS));
+}
+server.start();

@@ -44,8 +44,13 @@ async def search(
 for index in range(int(os.environ.get("BENCH_FILLERS", 0))):
     server.add_tool(search, name=f"filler_{index}")
 
+if "BENCH_EXTRAS" in os.environ:
+    from extras import add_extras
+
+    add_extras(server, int(os.environ["BENCH_EXTRAS"]))
+
 if __name__ == "__main__":
     if sys.argv[1] == "http":
-        server.run("http", port=int(sys.argv[2]), rate_limit=False)
+        server.run("http", port=int(sys.argv[2]), rate_limit=False, sse={"max_connections": 20_000})
     else:
         server.run()

@@ -1,5 +1,8 @@
 //! The benchmark server in Rust. It is built into `mcp-rust-servers`, with the conformance fixture.
 
+#[path = "extras.rs"]
+mod extras;
+
 use std::{env, io};
 
 use chainlesschain_mcp::{Context, Definition, Failure, Server};
@@ -58,8 +61,13 @@ pub fn serve(port: Option<u16>) -> io::Result<()> {
         let definition = Definition::tool(&name).description("Find rows that match a query");
         builder = builder.with(definition.inline(search));
     }
+    if let Ok(templates) = env::var("BENCH_EXTRAS") {
+        builder = extras::add(builder, templates.parse().map_err(io::Error::other)?);
+    }
     if let Some(port) = port {
-        builder = builder.http(port).options(json!({ "rateLimit": { "enabled": false } }));
+        let options =
+            json!({ "rateLimit": { "enabled": false }, "sse": { "maxConnections": 20_000 } });
+        builder = builder.http(port).options(options);
     }
     builder.run()
 }

@@ -55,4 +55,17 @@ const search = {
   },
 };
 
-module.exports = { echo, search };
+/**
+ * The schemas of `search`, for a server that has loaded zod.
+ * @param {typeof import('zod').z} z
+ */
+function zodSchemas(z) {
+  const tags = z.array(z.string());
+  const row = z.object({ id: z.int(), title: z.string(), score: z.number(), tags });
+  return {
+    inputSchema: z.object({ query: z.string().min(1), limit: z.int().min(1).max(100), tags }),
+    outputSchema: z.object({ rows: z.array(row) }),
+  };
+}
+
+module.exports = { echo, search, zodSchemas };

@@ -1,5 +1,6 @@
 //! Measures one server in one case and prints a line of JSON for each repeat.
 
+mod audience;
 mod client;
 mod measure;
 mod process;
@@ -23,7 +24,7 @@ use workload::Workload;
 /// Spawn an MCP server, load it, check every reply and print the figures as JSON.
 #[derive(Parser)]
 struct Options {
-    #[arg(long, value_enum, default_value = "echo")]
+    #[command(flatten)]
     workload: Workload,
     #[arg(long, value_enum, default_value = "modern")]
     era: Era,

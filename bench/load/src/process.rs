@@ -44,8 +44,16 @@ impl Server {
 
     /// The most memory that the server has had resident.
     pub fn peak_bytes(&self) -> Result<u64> {
+        self.memory("VmHWM:")
+    }
+
+    pub fn resident_bytes(&self) -> Result<u64> {
+        self.memory("VmRSS:")
+    }
+
+    fn memory(&self, label: &str) -> Result<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.id()))?;
-        let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+        let kibibytes = status.split_whitespace().skip_while(|word| *word != label).nth(1);
         Ok(kibibytes.context("the server has ended")?.parse::<u64>()? * 1024)
     }
 }

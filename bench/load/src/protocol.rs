@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
+use crate::workload::{Kind, Workload};
+
 pub const INITIALIZED: &[u8] = br#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -22,25 +24,29 @@ impl Era {
         }
     }
 
-    pub fn request(self, id: u32, method: &str, mut params: Value) -> Vec<u8> {
-        if self == Self::Modern {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": self.revision(),
-                "io.modelcontextprotocol/clientInfo": client_info(),
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+    pub fn request(self, id: u32, workload: &Workload, params: Value) -> Vec<u8> {
+        match self {
+            Self::Modern => modern_request(id, workload.method(), params, capabilities(workload)),
+            Self::Legacy => request(id, workload.method(), params),
         }
-        json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string().into()
     }
 }
 
-pub fn initialize() -> Vec<u8> {
+pub fn modern_request(id: u32, method: &str, mut params: Value, capabilities: Value) -> Vec<u8> {
+    let meta = &mut params["_meta"];
+    meta["io.modelcontextprotocol/protocolVersion"] = Era::Modern.revision().into();
+    meta["io.modelcontextprotocol/clientInfo"] = client_info();
+    meta["io.modelcontextprotocol/clientCapabilities"] = capabilities;
+    request(id, method, params)
+}
+
+pub fn initialize(workload: &Workload) -> Vec<u8> {
     let params = json!({
         "protocolVersion": Era::Legacy.revision(),
         "clientInfo": client_info(),
-        "capabilities": {},
+        "capabilities": capabilities(workload),
     });
-    Era::Legacy.request(0, "initialize", params)
+    request(0, "initialize", params)
 }
 
 pub fn check_initialize_reply(reply: &[u8]) -> Result<()> {
@@ -48,6 +54,14 @@ pub fn check_initialize_reply(reply: &[u8]) -> Result<()> {
     let revision = &reply["result"]["protocolVersion"];
     ensure!(revision == Era::Legacy.revision(), "the handshake failed: {reply}");
     Ok(())
+}
+
+fn request(id: u32, method: &str, params: Value) -> Vec<u8> {
+    json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string().into()
+}
+
+fn capabilities(workload: &Workload) -> Value {
+    if workload.kind == Kind::Question { json!({ "elicitation": {} }) } else { json!({}) }
 }
 
 fn client_info() -> Value {

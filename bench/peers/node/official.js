@@ -9,7 +9,7 @@ const echoConfig = {
   inputSchema: z.object({ message: z.string() }),
 };
 
-const searchConfig = {
+export const searchConfig = {
   description: search.description,
   inputSchema: z.object({ query: z.string().min(1), limit: z.int().min(1).max(100), tags }),
   outputSchema: z.object({

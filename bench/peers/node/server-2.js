@@ -8,11 +8,20 @@ import { withTools } from './official.js';
 import { serverInfo } from './tools.js';
 
 const [transport, port] = process.argv.slice(2);
-const createServer = () => withTools(new McpServer(serverInfo));
+const extras = process.env.BENCH_EXTRAS ? await import('./server-2-extras.js') : undefined;
+
+function createServer() {
+  const server = withTools(new McpServer(serverInfo));
+  extras?.addExtras(server, (uri) => handler.notify.resourceUpdated(uri));
+  return server;
+}
+
+let handler;
 
 if (transport === 'http') {
   const { legacySessions, listen, withParsedBody } = await import('./http.js');
-  const modern = withParsedBody(createMcpHandler(createServer, { legacy: 'reject' }).fetch);
+  handler = createMcpHandler(createServer, { legacy: 'reject', maxSubscriptions: 20_000 });
+  const modern = withParsedBody(handler.fetch);
   const legacy = legacySessions(createServer, WebStandardStreamableHTTPServerTransport);
   listen(port, (request) => (request.headers.has('mcp-method') ? modern : legacy)(request));
 } else {

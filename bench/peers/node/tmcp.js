@@ -21,13 +21,14 @@ const searchConfig = {
 
 const server = new McpServer(serverInfo, {
   adapter: new ValibotJsonSchemaAdapter(),
-  capabilities: { tools: {} },
+  capabilities: { tools: {}, resources: { subscribe: true } },
 });
 server.tool(
   { name: 'echo', description: echo.description, schema: v.object({ message: v.string() }) },
   echo.handler,
 );
 for (const name of searchNames) server.tool({ name, ...searchConfig }, search.handler);
+if (process.env.BENCH_EXTRAS) (await import('./tmcp-extras.js')).addExtras(server, searchConfig);
 
 const [transport, port] = process.argv.slice(2);
 

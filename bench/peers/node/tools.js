@@ -2,10 +2,13 @@
 
 export const serverInfo = { name: 'bench', version: '1.0.0' };
 
+/** @param {string} message */
+export const text = (message) => ({ content: [{ type: 'text', text: message }] });
+
 export const echo = {
   description: 'Return the message',
   /** @param {{ message: string }} input */
-  handler: async ({ message }) => ({ content: [{ type: 'text', text: message }] }),
+  handler: async ({ message }) => text(message),
 };
 
 export const search = {
@@ -25,3 +28,21 @@ const fillers = Number(process.env.BENCH_FILLERS ?? 0);
 
 /** `search` and the fillers, which copy it. */
 export const searchNames = ['search', ...Array.from({ length: fillers }, (_, i) => `filler_${i}`)];
+
+/** @type {Record<string, Buffer>} */
+const blobs = {};
+
+/**
+ * @param {URL | string} uri
+ * @param {{ size: string }} variables
+ */
+export async function blob(uri, { size }) {
+  blobs[size] ??= Buffer.alloc(Number(size), 'abc');
+  return { contents: [{ uri: String(uri), blob: blobs[size].toString('base64') }] };
+}
+
+export const shelves = Array.from({ length: Number(process.env.BENCH_EXTRAS ?? 0) }, (_, at) => ({
+  uri: `bench://shelf/${at + 1}/{id}`,
+  /** @type {(uri: URL | string, variables: { id: string }) => Promise<object>} */
+  read: async (uri, { id }) => ({ contents: [{ uri: String(uri), text: `${at + 1} ${id}` }] }),
+}));

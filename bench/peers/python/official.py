@@ -45,6 +45,11 @@ async def search(
 for index in range(int(os.environ.get("BENCH_FILLERS", 0))):
     server.add_tool(search, name=f"filler_{index}")
 
+if "BENCH_EXTRAS" in os.environ:
+    from official_extras import add_extras
+
+    add_extras(server, int(os.environ["BENCH_EXTRAS"]))
+
 if sys.argv[1] == "stdio":
     uvloop.run(server.run_stdio_async())
 else:

@@ -28,6 +28,12 @@ pub struct Endpoint {
     /// Use TLS, and trust this certificate, given as PEM text
     #[arg(long, value_parser = tls::trusting, allow_hyphen_values = true, requires = "http")]
     tls: Option<Arc<ClientConfig>>,
+    /// Legacy sessions to open first, and leave
+    #[arg(long, default_value = "0", requires = "http")]
+    idle_sessions: usize,
+    /// Open the legacy sessions on the replica at this loopback port
+    #[arg(long, requires = "http")]
+    session_port: Option<u16>,
 }
 
 pub struct Http {
@@ -45,14 +51,17 @@ impl Http {
         endpoint: &Endpoint,
         count: usize,
         era: Era,
-        load: Workload,
+        load: &Workload,
     ) -> Result<Self> {
+        let owner = SocketAddr::new(address.ip(), endpoint.session_port.unwrap_or(address.port()));
+        let start_session = || Connection::open(owner, endpoint)?.start_session(load);
+        (0..endpoint.idle_sessions).try_for_each(|_| start_session().map(drop))?;
         let poll = Poll::new()?;
         let mut connections = Vec::new();
         for channel in 0..count {
             let mut connection = Connection::open(address, endpoint)?;
             match era {
-                Era::Legacy => connection.start_session()?,
+                Era::Legacy => connection.join_session(&start_session()?),
                 Era::Modern => connection.add_modern_headers(load),
             }
             connection.socket.set_nonblocking(true)?;
@@ -106,7 +115,7 @@ struct Connection {
 }
 
 impl Connection {
-    fn open(address: SocketAddr, Endpoint { path, header, tls }: &Endpoint) -> Result<Self> {
+    fn open(address: SocketAddr, Endpoint { path, header, tls, .. }: &Endpoint) -> Result<Self> {
         let socket = TcpStream::connect(address)?;
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(TIMEOUT))?;
@@ -126,7 +135,7 @@ impl Connection {
         self.head.extend([name, ": ", value, "\r\n"]);
     }
 
-    fn add_modern_headers(&mut self, workload: Workload) {
+    fn add_modern_headers(&mut self, workload: &Workload) {
         self.add_header("MCP-Protocol-Version", Era::Modern.revision());
         self.add_header("Mcp-Method", workload.method());
         if let Some(tool) = workload.tool() {
@@ -135,15 +144,20 @@ impl Connection {
     }
 
     /// Runs while the socket still blocks, so no response means that the timeout passed.
-    fn start_session(&mut self) -> Result<()> {
-        self.post(&protocol::initialize())?;
+    fn start_session(&mut self, workload: &Workload) -> Result<String> {
+        self.post(&protocol::initialize(workload))?;
         let response = self.read_response()?.context("no response to initialize")?;
         protocol::check_initialize_reply(&response.message)?;
-        self.add_header("MCP-Protocol-Version", Era::Legacy.revision());
-        self.add_header("Mcp-Session-Id", &response.session.context("no session was opened")?);
+        let session = response.session.context("no session was opened")?;
+        self.join_session(&session);
         self.post(protocol::INITIALIZED)?;
         self.read_response()?.context("no response to notifications/initialized")?;
-        Ok(())
+        Ok(session)
+    }
+
+    fn join_session(&mut self, session: &str) {
+        self.add_header("MCP-Protocol-Version", Era::Legacy.revision());
+        self.add_header("Mcp-Session-Id", session);
     }
 
     fn post(&mut self, message: &[u8]) -> Result<()> {

@@ -15,7 +15,7 @@ pub use http::{Endpoint, Http};
 pub use stdio::Stdio;
 
 /// A server that is silent for this long has failed.
-pub const TIMEOUT: Duration = Duration::from_secs(10);
+pub const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Which connection a request left on; its reply must come back on the same one.
 pub type Channel = usize;

@@ -21,7 +21,8 @@ use tools::Tools;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let tools = Tools::new(env::var("BENCH_FILLERS").map_or(Ok(0), |count| count.parse())?);
+    let fillers = env::var("BENCH_FILLERS").map_or(Ok(0), |count| count.parse())?;
+    let tools = Tools::new(fillers, env::var_os("BENCH_EXTRAS").is_some());
     match &env::args().skip(1).collect::<Vec<_>>()[..] {
         [transport] if transport == "stdio" => serve_stdio(tools).await,
         [transport, port] if transport == "http" => serve_http(tools, port.parse()?).await,

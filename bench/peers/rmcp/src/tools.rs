@@ -2,10 +2,16 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::model::{
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    ResourceContents,
+};
 use rmcp::schemars::{self, JsonSchema};
-use rmcp::{ServerHandler, tool, tool_handler, tool_router};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, tool, tool_handler, tool_router};
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize, JsonSchema)]
@@ -20,6 +26,12 @@ struct SearchInput {
     #[schemars(range(min = 1, max = 100))]
     limit: u32,
     tags: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CountInput {
+    message: String,
+    steps: u32,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,12 +55,15 @@ pub struct Tools {
 
 #[tool_router]
 impl Tools {
-    pub fn new(fillers: usize) -> Self {
+    pub fn new(fillers: usize, has_extras: bool) -> Self {
         let mut router = Self::tool_router();
         for index in 0..fillers {
             let mut filler = Self::search_tool_attr();
             filler.name = format!("filler_{index}").into();
             router = router.with_route((filler, Self::search));
+        }
+        if has_extras {
+            router += Self::extras();
         }
         Self { router: Arc::new(router) }
     }
@@ -77,5 +92,35 @@ impl Tools {
     }
 }
 
+#[tool_router(router = extras)]
+impl Tools {
+    #[tool(description = "Report progress")]
+    async fn count(
+        &self,
+        Parameters(CountInput { message, steps }): Parameters<CountInput>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<String, String> {
+        let token = context.meta.get_progress_token().ok_or("no progress token")?;
+        for step in 1..=steps {
+            let report = ProgressNotificationParam::new(token.clone(), step.into());
+            let sent = context.peer.notify_progress(report.with_total(steps.into())).await;
+            sent.map_err(|cause| cause.to_string())?;
+        }
+        Ok(message)
+    }
+}
+
 #[tool_handler(router = self.router)]
-impl ServerHandler for Tools {}
+impl ServerHandler for Tools {
+    /// rmcp matches no templates, so the blob is its only resource.
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let size = request.uri.strip_prefix("bench://blob/").and_then(|size| size.parse().ok());
+        let size: usize = size.ok_or_else(|| ErrorData::resource_not_found("not a blob", None))?;
+        let blob = BASE64_STANDARD.encode(b"abc".repeat(size / 3));
+        Ok(ReadResourceResult::new(vec![ResourceContents::blob(blob, request.uri)]).into())
+    }
+}
