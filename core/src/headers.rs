@@ -7,7 +7,7 @@ use http::{HeaderName, HeaderValue};
 use serde_json::Value;
 
 use crate::json;
-use crate::schema::rewrite::walk;
+use crate::schema::rewrite::{mentions, walk};
 
 pub(crate) static PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 pub(crate) static METHOD: HeaderName = HeaderName::from_static("mcp-method");
@@ -39,6 +39,9 @@ impl MirroredArgument {
     /// Every one that an input schema declares, or the rule that the schema breaks.
     pub fn declared_in(schema: &Value) -> Result<Vec<Self>, String> {
         let mut found = Vec::new();
+        if !mentions(schema, &[ANNOTATION]) {
+            return Ok(found);
+        }
         Self::collect(schema, &mut Vec::new(), &mut found)?;
         let mut annotations = 0;
         walk(&mut schema.clone(), &mut |node| {

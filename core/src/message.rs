@@ -184,14 +184,19 @@ pub(crate) fn notification(method: &str, params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","method":{},"params":{params}}}"#, json::quote(method))
 }
 
-/// A response whose result is `parts`, joined.
-pub(crate) fn result(id: &str, parts: &[&str]) -> String {
-    let size: usize = parts.iter().map(|part| part.len()).sum();
+pub(crate) fn result(id: &str, result: &str) -> String {
+    [r#"{"jsonrpc":"2.0","id":"#, id, r#","result":"#, result, "}"].concat()
+}
+
+/// A response whose result has `members` and then `more`. It is built in their buffer: a second
+/// large one costs more in fresh pages than in copying.
+pub(crate) fn result_around(id: &str, mut members: String, more: &[&str]) -> String {
+    let start = [r#"{"jsonrpc":"2.0","id":"#, id, r#","result":{"#].concat();
     // With room for the newline that will follow.
-    let mut message = String::with_capacity(size + id.len() + 40);
-    message.extend([r#"{"jsonrpc":"2.0","id":"#, id, r#","result":"#]);
-    message.extend(parts.iter().copied());
-    message + "}"
+    members.reserve_exact(start.len() + more.iter().map(|part| part.len()).sum::<usize>() + 3);
+    members.insert_str(0, &start);
+    members.extend(more.iter().copied());
+    members + "}}"
 }
 
 pub(crate) fn error(id: Option<&str>, error: &RpcError, revision: Revision) -> String {

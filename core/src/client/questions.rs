@@ -209,7 +209,7 @@ impl Engine {
 
     fn respond(&mut self, id: &str, answer: Result<&str, &RpcError>) {
         self.send(match answer {
-            Ok(result) => message::result(id, &[result]),
+            Ok(result) => message::result(id, result),
             Err(error) => message::error(Some(id), error, self.revision),
         });
     }

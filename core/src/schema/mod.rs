@@ -1,15 +1,16 @@
 //! JSON Schema validation. Nothing else in the engine names the `jsonschema` crate.
 
+mod plain;
 pub(crate) mod rewrite;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use jsonschema::json::{
     Array as _, JsonNumber as _, JsonText, JsonTextNode, Node as _, Object as _,
 };
-use jsonschema::{PatternOptions, Validator};
+use jsonschema::{Draft, PatternOptions, Retrieve, ValidationOptions, Validator};
 use memchr::memmem::Finder;
 use serde_json::Value;
 
@@ -30,7 +31,9 @@ const EXPLAINED_DEPTH: usize = 4;
 const MAX_DECODING_ROUNDS: usize = 8;
 
 pub(crate) struct Schema {
-    validator: Validator<JsonText>,
+    /// Only where `validator` waits for its first use.
+    source: Value,
+    validator: OnceLock<Result<Validator<JsonText>, String>>,
     has_recursive_union: bool,
 }
 
@@ -43,32 +46,27 @@ pub(crate) struct Violation {
 }
 
 impl Schema {
-    /// Compiles under the schema's `$schema`, or as 2020-12.
+    /// Compiles under the schema's `$schema`, or as 2020-12. A plain one waits for its first use:
+    /// compiling every tool's would be most of a server's start.
     pub fn compile(schema: &Value) -> Result<Self, String> {
-        let options = || jsonschema::options_for::<JsonText>().offline();
-        let backtracking = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
-        options()
-            .with_pattern_options(PatternOptions::regex())
-            .build(schema)
-            .or_else(|_| options().with_pattern_options(backtracking).build(schema))
-            .map(|validator| Self {
-                validator,
-                has_recursive_union: rewrite::has_recursive_union(schema),
-            })
-            .map_err(|cause| match cause.instance_path().as_str() {
-                "" => cause.to_string(),
-                path => format!("at {path}: {cause}"),
-            })
+        let (source, validator) = match plain::is_plain(schema) {
+            true => (schema.clone(), OnceLock::new()),
+            false => (Value::Null, OnceLock::from(Ok(build(schema)?))),
+        };
+        Ok(Self { source, validator, has_recursive_union: rewrite::has_recursive_union(schema) })
     }
 
     pub fn check(&self, json: &str) -> Result<(), Vec<Violation>> {
         let whole = |rule: String| vec![Violation { path: String::new(), rule }];
+        let validator = self.validator.get_or_init(|| build_plain(&self.source)).as_ref();
+        let validator =
+            validator.map_err(|cause| whole(format!("the schema is invalid: {cause}")))?;
         let document =
             JsonText::parse(json.as_bytes()).map_err(|cause| whole(cause.to_string()))?;
         if may_have_private_key(json) && has_private_key(document.root()) {
             return Err(whole(format!("no key may start with {SERDE_PRIVATE}")));
         }
-        if self.validator.is_valid(document.root()) {
+        if validator.is_valid(document.root()) {
             return Ok(());
         }
         if self.has_recursive_union && json::is_nested_deeper(json, EXPLAINED_DEPTH) {
@@ -77,9 +75,9 @@ impl Schema {
             ));
         }
         let errors: Vec<_> = if json.len() <= EXHAUSTIVE_UP_TO {
-            self.validator.iter_errors(document.root()).collect()
+            validator.iter_errors(document.root()).collect()
         } else {
-            self.validator.validate(document.root()).err().into_iter().collect()
+            validator.validate(document.root()).err().into_iter().collect()
         };
         let describe = |error: &jsonschema::ValidationError| Violation {
             path: error.instance_path().to_string(),
@@ -103,6 +101,28 @@ impl Schema {
         }
         Err(violations)
     }
+}
+
+fn options() -> ValidationOptions<'static, Arc<dyn Retrieve>, JsonText> {
+    jsonschema::options_for::<JsonText>().offline()
+}
+
+fn build(schema: &Value) -> Result<Validator<JsonText>, String> {
+    let backtracking = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
+    options()
+        .with_pattern_options(PatternOptions::regex())
+        .build(schema)
+        .or_else(|_| options().with_pattern_options(backtracking).build(schema))
+        .map_err(|cause| match cause.instance_path().as_str() {
+            "" => cause.to_string(),
+            path => format!("at {path}: {cause}"),
+        })
+}
+
+/// It means the same under draft 6, whose meta-schema takes far less to compile.
+fn build_plain(schema: &Value) -> Result<Validator<JsonText>, String> {
+    let as_draft_6 = options().with_draft(Draft::Draft6).should_validate_formats(false);
+    as_draft_6.build(schema).or_else(|_| build(schema))
 }
 
 /// `None` if no invalid argument is a string of JSON.

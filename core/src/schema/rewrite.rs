@@ -67,19 +67,21 @@ pub(crate) fn tidy(schema: &mut Value) {
 
 /// Whether it has `anyOf` or `oneOf`, and a reference that inlining does not remove.
 pub(crate) fn has_recursive_union(schema: &Value) -> bool {
-    fn mentions(value: &Value, keywords: &[&str]) -> bool {
-        match value {
-            Value::Object(members) => members
-                .iter()
-                .any(|(key, inner)| keywords.contains(&key.as_str()) || mentions(inner, keywords)),
-            Value::Array(elements) => elements.iter().any(|inner| mentions(inner, keywords)),
-            _ => false,
-        }
-    }
     mentions(schema, &["anyOf", "oneOf"]) && {
         let mut inlined = schema.clone();
         tidy(&mut inlined);
         mentions(&inlined, &["$ref", "$dynamicRef", "$recursiveRef"])
+    }
+}
+
+/// Whether one of `keywords` is a key anywhere in `value`.
+pub(crate) fn mentions(value: &Value, keywords: &[&str]) -> bool {
+    match value {
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, inner)| keywords.contains(&key.as_str()) || mentions(inner, keywords)),
+        Value::Array(elements) => elements.iter().any(|inner| mentions(inner, keywords)),
+        _ => false,
     }
 }
 

@@ -229,7 +229,7 @@ impl Engine {
 
     pub(super) fn encode(&self, request: &Request, result: Result<Reply, RpcError>) -> Answer {
         match result {
-            Ok(reply) => Answer::Message(StatusCode::OK, self.result_message(request, &reply)),
+            Ok(reply) => Answer::Message(StatusCode::OK, self.result_message(request, reply)),
             Err(mut error) => {
                 if request.revision.is_modern() {
                     match error.code() {

@@ -300,7 +300,7 @@ impl Reader<'_> {
     }
 
     fn schema(&mut self, key: &'static str) -> Result<Option<Value>, Error> {
-        let mut schema = self.fields.optional(key)?.map(Value::Object);
+        let mut schema = self.fields.object(key)?.map(Value::Object);
         if let Some(schema) = &mut schema
             && self.generated.iter().any(|generated| generated == key)
         {

@@ -162,16 +162,12 @@ impl From<Object<'_>> for Reply {
 }
 
 impl Engine {
-    pub(in crate::server) fn result_message(&self, request: &Request, reply: &Reply) -> String {
-        let (id, members) = (request.id(), reply.members.as_str());
+    pub(in crate::server) fn result_message(&self, request: &Request, reply: Reply) -> String {
+        let id = request.id();
         if !request.revision.is_modern() {
-            return match &reply.meta {
-                Some(meta) => message::result(
-                    id,
-                    &["{", members, reply.after_members(r#","_meta":"#), meta, "}"],
-                ),
-                None => message::result(id, &["{", members, "}"]),
-            };
+            let key = reply.after_members(r#","_meta":"#);
+            let more = reply.meta.as_deref().map_or(["", ""], |meta| [key, meta]);
+            return message::result_around(id, reply.members, &more);
         }
         let result_type = reply.after_members(reply.result_type.member());
         let scope =
@@ -181,6 +177,6 @@ impl Engine {
         let merged = (reply.meta.as_deref().and_then(Object::parse))
             .map(|own| own.with(meta::SERVER_INFO, self.identity.info.as_str()).to_json());
         let meta = merged.as_ref().unwrap_or(&self.identity.meta);
-        message::result(id, &["{", members, result_type, &hints, r#","_meta":"#, meta, "}"])
+        message::result_around(id, reply.members, &[result_type, &hints, r#","_meta":"#, meta])
     }
 }
