@@ -20,7 +20,7 @@ export interface Link {
 export class Bridge {
   readonly #engine: Engine;
   readonly #onEvent: (event: EngineEvent, raw: string) => void;
-  readonly #links = new Map<number, Link>();
+  #links = new Map<number, Link>();
   readonly #records = new Float64Array(MAX_OUTCOMES * 4);
   #count = 0;
   #texts = '';
@@ -69,7 +69,7 @@ export class Bridge {
 
   /** The peer of a link has gone. */
   disconnect(io: number): void {
-    if (this.#links.delete(io)) this.engine.closed(io);
+    if (this.#unlink(io)) this.engine.closed(io);
   }
 
   /** Runs the driver that the engine has attached, and resolves when that has finished. */
@@ -129,6 +129,13 @@ export class Bridge {
     else this.#timer?.unref();
   }
 
+  #unlink(io: number): boolean {
+    const wasLinked = this.#links.delete(io);
+    // V8 chains a map's outgrown tables, so an old map keeps ended links until a full collection.
+    if (this.#links.size === 0) this.#links = new Map();
+    return wasLinked;
+  }
+
   /** A link writes to another program's response, which may be in any state. */
   #tell(io: number, act: (link: Link) => void): void {
     const link = this.#links.get(io);
@@ -152,7 +159,7 @@ export class Bridge {
       case EventType.End:
       case EventType.Abort:
         this.#tell(event[1], (link) => (event[0] === EventType.End ? link.end() : link.abort?.()));
-        this.#links.delete(event[1]);
+        this.#unlink(event[1]);
         break;
       case EventType.More:
         this.#scheduleTurn();

@@ -42,7 +42,7 @@ export class Calls {
     run.inputs = event[7];
     const handler = this.handlers.get(event[4]);
     const invoke = (): unknown => invokeHandler(handler, event[5], run.context, Boolean(event[6]));
-    this.#execute(run, false, run.scope ? run.scope.bind(invoke) : invoke);
+    this.#execute(run, false, run.scope ? () => run.scope?.runInAsyncScope(invoke) : invoke);
   }
 
   intercept(id: number, raw: string, start: number, end: number): void {

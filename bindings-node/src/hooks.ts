@@ -65,12 +65,17 @@ export class Hooks {
   #print(summary: string, error?: Error, reference?: string): void {
     if (!this.#logToStderr) return;
     const detail = error && inspect(error);
-    console.error(
-      '%s',
-      addon.faultRecord(summary, reference, detail, process.stderr.isTTY === true),
-    );
+    printLog(addon.faultRecord(summary, reference, detail, process.stderr.isTTY === true));
   }
 }
+
+/** Writes a line of the server's log. Its reader may have gone, and that must not end the process. */
+export function printLog(line: string): void {
+  if (process.stderr.listenerCount('error', ignore) === 0) process.stderr.on('error', ignore);
+  console.error('%s', line);
+}
+
+function ignore(): void {}
 
 function functions<Hook>(name: string, given: Hook | Hook[] | undefined): Hook[] {
   const hooks = [given ?? []].flat() as Hook[];

@@ -10,7 +10,7 @@ import type {
 } from './definitions.js';
 import { prepare } from './definitions.js';
 import { asError } from './errors.js';
-import { Hooks } from './hooks.js';
+import { Hooks, printLog } from './hooks.js';
 import { fetchKeys } from './keys.js';
 import type { EngineEvent, Settings } from './native.js';
 import { addon, decodeRaw, EventType, Kind } from './native.js';
@@ -263,7 +263,7 @@ export class MCPServer {
         fetchKeys(this.bridge, event[1]);
         break;
       case EventType.Log:
-        console.error('%s', event[1]);
+        printLog(event[1]);
         break;
       case EventType.Connected:
       case EventType.Disconnected:
