@@ -1,7 +1,7 @@
 .PHONY: python-package
 
 PYTHON ?= python3
-PYTHON_SOURCES := bindings-python/src bench/servers bench/peers/python examples/notes-python
+PYTHON_SOURCES := bindings-python/src bench/servers bench/programs bench/peers/python examples/notes-python
 
 .venv/installed: bindings-python/requirements.txt
 	$(PYTHON) -m venv .venv
