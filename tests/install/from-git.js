@@ -27,6 +27,6 @@ test('Cargo', async (t) => {
   project.run('cargo', 'add', 'chainlesschain-mcp', '--git', url);
   project.run('cargo', 'add', 'schemars', 'serde', '--features', 'serde/derive');
   project.write('src/main.rs', examples('docs/rust.md', 'rust')[0].source);
-  project.run('cargo', 'build', '--release');
-  await project.assertAdds(t, [target.path('release', 'calculator')]);
+  project.run('cargo', 'build');
+  await project.assertAdds(t, [target.path('debug', 'calculator')]);
 });
