@@ -10,7 +10,7 @@ mod text;
 #[cfg(unix)]
 mod watcher;
 
-use chainlesschain_mcp::{Revision, now};
+use chainlesschain_mcp::{Revision, RpcError, now};
 use napi_derive::napi;
 
 #[global_allocator]
@@ -36,6 +36,12 @@ pub fn fault_record(
         detail.as_deref(),
         for_terminal,
     )
+}
+
+/// A JSON-RPC error, as JSON text.
+#[napi]
+pub fn unfit_answer(problem: String) -> String {
+    RpcError::unfit_answer(&problem).to_json()
 }
 
 fn failure(cause: impl ToString) -> napi::Error {

@@ -1,4 +1,4 @@
-import { handled, McpError } from './errors.js';
+import { handled } from './errors.js';
 import { decodeRaw } from './native.js';
 import type { Principal } from './options.js';
 import type {
@@ -12,12 +12,9 @@ import type {
   SamplingResult,
 } from './protocol.js';
 import type { FormParams, InputRequest, UrlParams } from './questions.js';
-import { encode } from './questions.js';
+import { encode, unfitAnswer } from './questions.js';
 import type { Run } from './run.js';
 import type { Infer, Schema, Untyped } from './schema.js';
-import { describeIssues } from './schema.js';
-
-const INVALID_PARAMS = -32602;
 
 interface Details {
   protocolVersion: string;
@@ -150,12 +147,6 @@ export class Context {
     if (!validate || answer.action !== 'accept') return answer;
     const checked = await validate(answer.content);
     if (!checked.issues) return { ...answer, content: checked.value };
-    const problems = describeIssues(checked.issues).map(
-      ({ path, message }) => `${path}: ${message}`,
-    );
-    throw new McpError(
-      INVALID_PARAMS,
-      `The answer does not match the form: ${problems.join('; ')}`,
-    );
+    throw unfitAnswer(checked.issues);
   }
 }

@@ -1,8 +1,10 @@
 /** Questions for the client, as a handler writes them. */
 
-import type { SamplingParams } from './protocol.js';
+import { McpError } from './errors.js';
+import { addon } from './native.js';
+import type { ErrorObject, SamplingParams } from './protocol.js';
 import type { ReadSchema, Schema } from './schema.js';
-import { readSchema } from './schema.js';
+import { describeIssues, readSchema } from './schema.js';
 
 export interface FormParams<Form extends Schema = Schema> {
   mode?: 'form';
@@ -62,4 +64,13 @@ export function encode(
   const { json, validate } = readSchema(form, 'input');
   const params = { ...request.params, requestedSchema: json };
   return [{ method: request.method, params, generated: Boolean(validate) }, validate];
+}
+
+const native = addon as unknown as { unfitAnswer(problem: string): string };
+
+/** @internal For an answer that the form's own library refuses. */
+export function unfitAnswer(issues: Parameters<typeof describeIssues>[0]): McpError {
+  const problems = describeIssues(issues).map(({ path, message }) => `${path}: ${message}`);
+  const { code, message }: ErrorObject = JSON.parse(native.unfitAnswer(problems.join('; ')));
+  return new McpError(code, message);
 }

@@ -67,6 +67,23 @@ async function pair(t, way, clientOptions, serverOptions) {
   return { ...built, client };
 }
 
+test("a form's own library checks the answer, defaults included", async (t) => {
+  const form = z.object({
+    age: z
+      .int()
+      .default(7)
+      .refine((age) => age % 2 === 1, 'Even'),
+  });
+  const handler = (_, ctx) => ctx.elicit('Age?', form);
+  const answers = [{}, { age: 2 }];
+  const client = await connect(t, createServer().addTool({ name: 'ask', handler }), {
+    onElicit: () => ({ action: 'accept', content: answers.shift() }),
+  });
+  assert.deepEqual((await client.callTool('ask')).structuredContent.content, { age: 7 });
+  const message = "The client's answer does not fit: /age: Even";
+  await assert.rejects(client.callTool('ask'), { code: -32602, message });
+});
+
 for (const protocolVersion of SUPPORTED_PROTOCOL_VERSIONS) {
   for (const way of protocolVersion === ERAS[0] ? ['memory', 'http'] : ['memory', 'http', 'sse']) {
     test(`${protocolVersion} over ${way}`, { timeout }, async (t) => {

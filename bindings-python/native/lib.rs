@@ -23,7 +23,7 @@ mod native {
         fault_record,
         json::{dumps, loads},
         registry::{call_registry, run_command},
-        revisions,
+        revisions, unfit_answer,
         waiter::PyWaiter,
     };
 }
@@ -48,6 +48,12 @@ fn fault_record(
         detail.as_deref(),
         for_terminal,
     )
+}
+
+/// A JSON-RPC error, as JSON text.
+#[pyfunction]
+fn unfit_answer(problem: Text) -> String {
+    chainlesschain_mcp::RpcError::unfit_answer(&problem).to_json()
 }
 
 fn failure(cause: impl ToString) -> PyErr {

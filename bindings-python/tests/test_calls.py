@@ -280,7 +280,7 @@ async def test_a_form_comes_from_a_type_and_its_answer_has_that_type(server, rev
     async with Client(server, protocol_version=revision, on_elicit=answer) as client:
         assert [text(await client.call_tool("ask")) for _ in range(3)] == [
             "3",
-            "The answer does not match the form: nobody is that young",
+            "The client's answer does not fit: nobody is that young",
             "Declined('decline')",
         ]
     assert forms[0] == {"age": {"type": "integer"}, "nickname": {"type": "string"}}

@@ -156,6 +156,15 @@ async def test_a_child_process(loop, revision):
         assert found["completion"]["values"] == ["rome"]
 
 
+async def test_a_child_that_stops_reading_is_given_up(monkeypatch):
+    monkeypatch.setattr("chainlesschain_mcp._client.child.MAX_UNREAD", 1000)
+    monkeypatch.setattr("chainlesschain_mcp._client.child.GRACE_SECONDS", 0.1)
+    ping = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
+    asks_without_reading = Command(sys.executable, ["-c", f"while True: print({ping!r})"])
+    with pytest.raises(ClientError, match="stopped reading"):
+        await Client(asks_without_reading, protocol_version="2025-11-25").connect()
+
+
 async def test_a_child_inherits_no_secrets_and_a_stubborn_one_is_ended(monkeypatch):
     monkeypatch.setenv("SECRET", "1")
     monkeypatch.setattr("chainlesschain_mcp._client.child.GRACE_SECONDS", 0.5)

@@ -18,7 +18,6 @@ import type {
 } from './types.js';
 
 const MAX_TIMER_DELAY = 2 ** 31 - 1;
-const INTERNAL_ERROR = -32603;
 
 /** An object with the official SDK's two callbacks. */
 interface Observer {
@@ -191,9 +190,9 @@ export class Connection implements Inlet {
       if (controller.signal.aborted) return;
       // As on a server, only an `McpError` is meant for the other side.
       const isPublic = cause instanceof McpError;
-      const { code, message, data } = isPublic
+      const { code, message, data }: Partial<McpError> = isPublic
         ? cause
-        : new McpError(INTERNAL_ERROR, "The client's handler failed");
+        : { message: "The client's handler failed" };
       if (!isPublic) this.report(cause);
       this.#engine.answer(id, true, JSON.stringify({ code, message, data }));
       this.#turn({ cause });
@@ -209,8 +208,7 @@ export class Connection implements Inlet {
       this.#guard(() => this.#options.onClose?.(cause));
       for (const observer of this.#observers) this.#guard(() => observer.onclose?.());
     }
-    const message = 'The client was closed while it connected';
-    this.#connected.reject(cause ?? new ClientError({ kind: 'connection', code: -32000, message }));
+    this.#connected.reject(cause);
     this.#closed.resolve();
   }
 }

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any, TypeVar, cast, overload
 
 from ._errors import Invalid, McpError
-from ._native import dumps
+from ._native import dumps, unfit_answer
 from ._questions import Accepted, Declined, encode
 from ._run import Run
 from ._types import JsonObject, LogLevel
 
-_INVALID_PARAMS = -32602
 _Form = TypeVar("_Form")
 
 
@@ -127,8 +126,7 @@ class Context:
         try:
             return Accepted(load(answer["content"]) if load else answer.get("content"))
         except (Invalid, ValueError) as error:
-            problem = f"The answer does not match the form: {error}"
-            raise McpError(_INVALID_PARAMS, problem) from error
+            raise McpError._from_json(unfit_answer(str(error))) from error
 
     async def sample(self, messages: str | list[JsonObject], **params: Any) -> JsonObject:
         """Asks the client's model. `params` are the protocol's, such as `max_tokens`."""

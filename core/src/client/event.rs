@@ -46,8 +46,8 @@ pub enum Event {
     Withdrawn { question: QuestionId },
     /// A fault of the server's that ended no request, for a log.
     Diagnostic(String),
-    /// The last event: close the line stream, if there is one. It has a cause unless the host
-    /// called [`close`](super::Engine::close). Before `Connected`, it says why connecting failed.
+    /// The last event: close the line stream, if there is one. Before `Connected`, it says why
+    /// connecting failed. After, it has a cause unless the host called [`close`](super::Engine::close).
     Closed(Option<Failure>),
 }
 

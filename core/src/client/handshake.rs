@@ -195,6 +195,7 @@ impl Engine {
 
     pub(super) fn become_ready(&mut self) {
         self.phase = Phase::Ready;
+        self.has_connected = true;
         self.timers.clear(Timer::Settle);
         self.events.extend(self.server.clone().map(Event::Connected));
         for notification in std::mem::take(&mut self.held_notifications) {

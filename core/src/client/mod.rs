@@ -77,6 +77,7 @@ pub struct Engine {
     /// The revision in use; until the server has answered, the one being tried.
     revision: Revision,
     server: Option<Server>,
+    has_connected: bool,
     detection: handshake::Detection,
 
     now: Millis,
@@ -118,6 +119,7 @@ impl Engine {
             phase: Phase::Handshake,
             revision: options.revision.unwrap_or(Revision::LATEST),
             server: None,
+            has_connected: false,
             detection: Default::default(),
             now,
             timers: Default::default(),
@@ -195,7 +197,8 @@ impl Engine {
 
     fn become_closed(&mut self, cause: Option<Failure>) {
         self.phase = Phase::Closed;
-        self.emit(Event::Closed(cause));
+        let unfinished = || Failure::connection("The client was closed while it connected");
+        self.emit(Event::Closed(cause.or((!self.has_connected).then(unfinished))));
     }
 
     fn is_http(&self) -> bool {

@@ -186,6 +186,10 @@ fn closing_cancels_what_is_open_and_refuses_what_is_new() {
     let late = client.request("ping", json!({}));
     assert_eq!([client.failure(open), client.failure(late)], ["The client is closed"; 2]);
     assert_eq!((client.verdict(), client.engine.next_deadline()), ("closed".into(), None));
+
+    let mut client = Client::new(json!({}));
+    client.engine.close();
+    assert_eq!(client.verdict(), "The client was closed while it connected");
 }
 
 #[test]

@@ -75,6 +75,7 @@ impl Client {
         let options = json!({ "url": URL, "protocolVersion": LEGACY, "onNotification": true });
         let mut client = Self::new(options);
         let stream = client.grant_session("one");
+        client.drain();
         (client, stream)
     }
 

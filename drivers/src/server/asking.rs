@@ -96,10 +96,8 @@ impl<Answer> Future for Pending<Answer> {
     fn poll(mut self: Pin<&mut Self>, task: &mut task::Context) -> Poll<Self::Output> {
         self.context.send_questions();
         Pin::new(&mut self.receiver).poll(task).map(|received| {
-            (self.read)(&received.map_err(|_| ended(STOPPED))??).map_err(|cause| {
-                let message = format!("The client's answer does not fit: {cause}");
-                RpcError::new(RpcError::INVALID_PARAMS, message)
-            })
+            (self.read)(&received.map_err(|_| ended(STOPPED))??)
+                .map_err(|cause| RpcError::unfit_answer(&cause.to_string()))
         })
     }
 }

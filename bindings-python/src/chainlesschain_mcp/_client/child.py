@@ -12,6 +12,8 @@ from .types import Command
 
 #: How long the server has to exit after the end of its input, and again after SIGTERM.
 GRACE_SECONDS = 2
+#: Input that the server has not read, past which it is given up.
+MAX_UNREAD = 256 << 20
 
 
 class _Process(asyncio.SubprocessProtocol):
@@ -31,8 +33,13 @@ class _Process(asyncio.SubprocessProtocol):
     def write(self, line: bytes) -> None:
         if not self._stdin:
             self._unsent += line
-        elif not self._stdin.is_closing():
+        elif self._stdin.is_closing():
+            pass
+        elif self._stdin.get_write_buffer_size() <= MAX_UNREAD:
             self._stdin.write(line)
+        else:
+            with self._inlet as engine:
+                engine.receive_end("The server has stopped reading its input")
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 1:

@@ -17,9 +17,7 @@ from .types import ClientError, Command, RequestOptions
 
 Target = MCPServer | str | Command
 
-_INTERNAL_ERROR = -32603
 _UNREADABLE = {"kind": "protocol", "code": -32000, "message": "The server's error is unreadable"}
-_UNFINISHED = {"kind": "connection", "code": -32000, "message": "The client closed as it connected"}
 #: A plain function that answers a question may block, as `input()` does.
 _ANSWERERS = ("on_elicit", "on_sample", "on_roots")
 
@@ -205,8 +203,7 @@ class Connection:
         except Exception as error:
             # As on a server, only an `McpError` is meant for the other side.
             self._background.report(f"{name} failed", error)
-            public = McpError(_INTERNAL_ERROR, "The client's handler failed")
-            is_error, json = True, dumps(public._to_dict())
+            is_error, json = True, dumps({"message": "The client's handler failed"})
         with self as engine:
             engine.answer(question, is_error, json)
 
@@ -216,6 +213,6 @@ class Connection:
         finally:
             if self.opened.done():
                 self._tell("on_close", cause)
-            settle(self.opened, cause or ClientError(_UNFINISHED))
+            settle(self.opened, cause)
             # After the first step of `on_close`, which was scheduled earlier.
             settle(self.closed)

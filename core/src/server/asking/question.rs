@@ -97,6 +97,13 @@ impl Question {
     }
 }
 
+impl RpcError {
+    /// For an answer that passed the engine's checks, but not those of the host's own types.
+    pub fn unfit_answer(problem: &str) -> Self {
+        Self::invalid_params(format!("The client's answer does not fit: {problem}"))
+    }
+}
+
 fn fit_url(
     params: &mut Object,
     request: &Request,
