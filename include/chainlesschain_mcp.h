@@ -506,9 +506,9 @@ enum ccmcp_result ccmcp_server_notify_resource_updated(const struct ccmcp_server
  * Sends a notification to every legacy client, and to the modern ones that listen for this
  * change. `params` is a JSON object. Any thread.
  */
-enum ccmcp_result ccmcp_server_notify(const struct ccmcp_server *server,
-                                      struct ccmcp_str method,
-                                      struct ccmcp_str params);
+enum ccmcp_result ccmcp_server_send_notification(const struct ccmcp_server *server,
+                                                 struct ccmcp_str method,
+                                                 struct ccmcp_str params);
 
 /**
  * Sends an event to the 2024-11-05 stream with the id that `on_connect` got or, if `client_id` is
@@ -714,11 +714,11 @@ enum ccmcp_result ccmcp_engine_notify_resource_updated(const struct ccmcp_engine
                                                        struct ccmcp_str uri);
 
 /**
- * As ccmcp_server_notify.
+ * As ccmcp_server_send_notification.
  */
-enum ccmcp_result ccmcp_engine_notify(const struct ccmcp_engine *engine,
-                                      struct ccmcp_str method,
-                                      struct ccmcp_str params);
+enum ccmcp_result ccmcp_engine_send_notification(const struct ccmcp_engine *engine,
+                                                 struct ccmcp_str method,
+                                                 struct ccmcp_str params);
 
 /**
  * As ccmcp_server_send_sse_event.

@@ -281,9 +281,9 @@ pub extern "C" fn ccmcp_engine_notify_resource_updated(
     with(engine, |engine| uri.text("uri").map(|uri| engine.notify_resource_updated(uri)))
 }
 
-/// As ccmcp_server_notify.
+/// As ccmcp_server_send_notification.
 #[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_engine_notify(
+pub extern "C" fn ccmcp_engine_send_notification(
     engine: Option<&ccmcp_engine>,
     method: ccmcp_str,
     params: ccmcp_str,

@@ -248,13 +248,13 @@ pub extern "C" fn ccmcp_server_notify_resource_updated(
 /// Sends a notification to every legacy client, and to the modern ones that listen for this
 /// change. `params` is a JSON object. Any thread.
 #[unsafe(no_mangle)]
-pub extern "C" fn ccmcp_server_notify(
+pub extern "C" fn ccmcp_server_send_notification(
     server: Option<&ccmcp_server>,
     method: ccmcp_str,
     params: ccmcp_str,
 ) -> ccmcp_result {
     with(server, |server| {
-        Ok(server.notify(method.text("method")?, params.parse::<Value>("params")?)?)
+        Ok(server.send_notification(method.text("method")?, params.parse::<Value>("params")?)?)
     })
 }
 

@@ -102,7 +102,7 @@ impl Server {
     }
 
     /// Sends to every legacy client, and to the modern ones that listen for this change.
-    pub fn notify(&self, method: &str, params: impl Serialize) -> io::Result<()> {
+    pub fn send_notification(&self, method: &str, params: impl Serialize) -> io::Result<()> {
         let params = serde_json::to_string(&params).map_err(invalid)?;
         self.0.with(|state| state.engine.notify(method, &params)).map_err(invalid)
     }

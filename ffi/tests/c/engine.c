@@ -171,7 +171,7 @@ static void a_stream_follows_changes_and_back_pressure(void) {
   ccmcp_io io = open_session();
   OK(ccmcp_engine_remove(engine, CCMCP_TOOL, S("t")));
   writes("tools/list_changed");
-  OK(ccmcp_engine_notify(engine, S("custom/news"), S("{}")));
+  OK(ccmcp_engine_send_notification(engine, S("custom/news"), S("{}")));
   writes("custom/news");
 
   OK(ccmcp_engine_set_writable(engine, io, false));

@@ -100,7 +100,7 @@ static void mistakes_are_named(void) {
   FAILS(ccmcp_server_add(server, CCMCP_TOOL, S("{}"), NULL, NULL), CCMCP_NULL_ARGUMENT, "handler");
   FAILS(ccmcp_server_add(server, CCMCP_TOOL, S("{}"), hold, NULL), CCMCP_INVALID_ARGUMENT, "name");
   FAILS(ccmcp_server_remove(server, CCMCP_TOOL, S("\xff")), CCMCP_INVALID_UTF8, "key");
-  FAILS(ccmcp_server_notify(server, S("a/b"), S("{")), CCMCP_INVALID_JSON, "params");
+  FAILS(ccmcp_server_send_notification(server, S("a/b"), S("{")), CCMCP_INVALID_JSON, "params");
   FAILS(ccmcp_server_set_auth(server, JSON({"type": "bearer"})), CCMCP_INVALID_ARGUMENT, "token");
   FAILS(ccmcp_server_turn(server, &timeout_ms, &is_finished), CCMCP_INVALID_ARGUMENT,
         "not started");
