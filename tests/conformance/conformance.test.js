@@ -1,4 +1,4 @@
-/** Runs the official conformance suite against each language's fixture server. */
+/** Runs the official conformance suite against each language's fixture server, and our client. */
 const assert = require('node:assert/strict');
 const { execFile } = require('node:child_process');
 const { mkdtempSync, readdirSync, readFileSync, rmSync } = require('node:fs');
@@ -11,28 +11,36 @@ const languages = require('./languages.js');
 
 const SUITE = dirname(require.resolve('@modelcontextprotocol/conformance/package.json'));
 const REVISIONS = {
-  '2025-11-25': { required: 30, unscored: 3 },
-  '2026-07-28': { required: 37, unscored: 12 },
+  '2025-11-25': { required: 30, unscored: 3, client: 5 },
+  '2026-07-28': { required: 37, unscored: 12, client: 8 },
 };
 /** The suite skips this itself, whatever the server does. */
 const UNFINISHED = 'tasks-status-notifications';
 
-/** The server scenarios that the suite lists for a revision. */
-function scenariosOf(revision) {
+/** The scenarios that the suite lists for a revision and a side. Our client has no OAuth login. */
+function scenariosOf(revision, leg) {
   const yaml = readFileSync(join(SUITE, 'requirements', `${revision}.yaml`), 'utf8');
-  const names = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
+  const names = (text, pattern) =>
+    Array.from(text.matchAll(pattern), ([, name]) => name).filter(
+      (name) => name !== UNFINISHED && !name.startsWith('auth/'),
+    );
   return {
-    required: names(yaml.match(/^server:\n((?: {2}- .*\n)+)/m)[1], /- (.*)/g),
-    unscored: names(yaml, /scenario: (.*)\n +leg: server/g).filter((name) => name !== UNFINISHED),
+    required: names(yaml.match(new RegExp(`^${leg}:\n((?: {2}- .*\n)+)`, 'm'))[1], /- (.*)/g),
+    unscored: names(yaml, new RegExp(`scenario: (.*)\n +leg: ${leg}`, 'g')),
   };
+}
+
+/** Resolves to the error, if the suite fails. */
+function suite(...args) {
+  const hook = pathToFileURL(join(__dirname, 'node20.mjs')).href;
+  const words = ['--import', hook, join(SUITE, 'dist/index.js'), ...args];
+  return new Promise((resolve) => execFile(process.execPath, words, { cwd: __dirname }, resolve));
 }
 
 /** Gives how the suite exited, and the checks of each scenario that it ran. */
 async function runSuite(url, revision, folder) {
-  const hook = pathToFileURL(join(__dirname, 'node20.mjs')).href;
-  const args = ['--import', hook, join(SUITE, 'dist/index.js'), 'server', '--url', url.href];
-  args.push('--requirements', revision, '--output-dir', folder);
-  const failure = await new Promise((resolve) => execFile(process.execPath, args, resolve));
+  const args = ['--url', url.href, '--requirements', revision, '--output-dir', folder];
+  const failure = await suite('server', ...args);
   const results = readdirSync(folder).map((name) => [
     name.match(/^server-(.*)-\d{4}-\d\d-\d\dT/)[1],
     JSON.parse(readFileSync(join(folder, name, 'checks.json'), 'utf8')),
@@ -55,8 +63,8 @@ function assertPassed(checks) {
 for (const language of languages) {
   for (const [revision, counts] of Object.entries(REVISIONS)) {
     test(`${language} conforms to ${revision}`, { timeout: 180_000 }, async (t) => {
-      const { required, unscored } = scenariosOf(revision);
-      assert.deepEqual({ required: required.length, unscored: unscored.length }, counts);
+      const { required, unscored } = scenariosOf(revision, 'server');
+      assert.deepEqual([required.length, unscored.length], [counts.required, counts.unscored]);
 
       const folder = mkdtempSync(join(tmpdir(), 'conformance-'));
       t.after(() => rmSync(folder, { recursive: true }));
@@ -70,4 +78,17 @@ for (const language of languages) {
       assert.ifError(failure);
     });
   }
+}
+
+for (const [revision, counts] of Object.entries(REVISIONS)) {
+  test(`the client conforms to ${revision}`, { timeout: 180_000 }, async (t) => {
+    const scenarios = Object.values(scenariosOf(revision, 'client')).flat();
+    assert.equal(scenarios.length, counts.client);
+    const args = ['--command', 'node client.js', '--spec-version', revision];
+    for (const scenario of scenarios) {
+      await t.test(scenario, async () =>
+        assert.ifError(await suite('client', ...args, '--scenario', scenario)),
+      );
+    }
+  });
 }
