@@ -16,7 +16,7 @@ impl Engine {
         }
         self.shutdown_deadline = Some(self.after(self.options.limits.shutdown_grace));
         self.move_timer(Timer::Shutdown, None, self.shutdown_deadline);
-        self.end_relayed_streams();
+        self.end_relayed_streams(|_| true);
         for id in self.calls_in_order() {
             match self.calls.get(&id) {
                 Some(call) if call.request.method == Method::Listen => self.end_listen(id),

@@ -238,8 +238,9 @@ impl Engine {
             }
             Stage::Ended { members, .. } => (members.clone(), left),
         };
+        let is_final = matches!(task.stage, Stage::Ended { .. });
         let (task_id, principal) = (task.id.clone(), task.principal.clone());
-        self.store_task(&task_id, principal.as_ref(), &members, ttl);
+        self.store_task(&task_id, principal.as_ref(), &members, is_final, ttl);
     }
 
     pub(super) fn store_all_tasks(&mut self) {

@@ -60,8 +60,10 @@ impl Cluster {
                 _ if self.names[from].is_none() => {}
                 ClusterOrder::Leave => self.names[from] = None,
                 ClusterOrder::Send { .. } if self.losses[from] > 0 => self.losses[from] -= 1,
-                ClusterOrder::Send { to: Some(to), .. } if !self.names.contains(&Some(to)) => {
-                    self.report(from, ClusterReport::Gone(to));
+                ClusterOrder::Send {
+                    to: Some(replica), previous: after, number: through, ..
+                } if !self.names.contains(&Some(replica)) => {
+                    self.report(from, ClusterReport::Gone { replica, after, through });
                 }
                 ClusterOrder::Send { packet, .. } => {
                     self.traffic.push((from, packet.clone()));
@@ -262,6 +264,11 @@ fn a_task_is_followed_anywhere_and_its_result_outlives_its_replica() {
     let result = &get(&mut cluster, ADA, &finished)["result"]["result"];
     assert_eq!(result["content"][0]["text"], "done");
     assert_error(&get(&mut cluster, BOB, &finished), -32602, "not found");
+    // It may only be cut off.
+    for method in ["tasks/get", "tasks/cancel"] {
+        assert_eq!(cluster.response(B, &[ADA], about(method, &unfinished)).status, 503);
+    }
+    cluster.advance(30_000);
     assert_error(&get(&mut cluster, ADA, &unfinished)["result"], -32603, "replica");
 }
 
@@ -274,7 +281,8 @@ fn a_dead_replica_leaves_no_client_waiting() {
     cluster.kill(A);
     cluster.advance(1000);
     let wire = cluster.at(B).wire(waiting);
-    assert_eq!((wire.status, &wire.message()["id"]), (404, &json!(7)));
+    // After a 404 its client would send it again, although it may have been served.
+    assert_eq!((wire.status, &wire.message()["id"]), (503, &json!(7)));
     assert!(cluster.at(B).wire(stream).is_aborted);
     assert_eq!(cluster.response(B, &in_session(&session), ping()).status, 404);
     assert!(cluster.at(B).engine.is_idle());
@@ -333,7 +341,21 @@ fn a_shutdown_waits_for_the_requests_that_it_passed_on() {
     cluster.advance(5000);
     assert_eq!(cluster.at(B).wire(slow).status, 503);
     assert!(matches!(cluster.at(B).events()[..], [Event::Drained]));
+    cluster.at(B).engine.notify_resource_updated("a://b");
+    cluster.at(B);
     assert_eq!(cluster.names[B], None);
+}
+
+#[test]
+fn a_revoked_key_loses_the_stream_that_was_passed_on_for_it() {
+    let mut cluster = Cluster::new(json!({}));
+    let session = cluster.at(A).session(LEGACY, &[ADA]);
+    let stream = cluster.at(B).open("GET", "/mcp", &in_session(&session));
+    for (token, is_ended) in [("ada-secret", false), ("new", true)] {
+        let auth = json!({ "type": "bearer", "token": token });
+        cluster.at(B).engine.set_auth(&auth.to_string()).unwrap();
+        assert_eq!(cluster.at(B).wire(stream).is_ended, is_ended);
+    }
 }
 
 #[test]

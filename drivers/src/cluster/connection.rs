@@ -3,32 +3,37 @@
 //! A replica is there while it is subscribed to its channel and keeps renewing a key. The first
 //! ends with its process, and the second with its machine. Neither needs the host's loop, so a
 //! handler that blocks does not make its replica look dead.
+//!
+//! Its packets wait in a list, and an empty message on its channel says to fetch them. If they were
+//! published, a few large results at once would make Redis drop the subscriber as too slow.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use chainlesschain_mcp_core::{ClusterOrder, ClusterReport, Replica};
-use redis::{Connection, RedisError, RedisResult, Value};
+use redis::{Commands, Connection, RedisError, RedisResult, Value};
 
 use super::Wake;
 use super::queue::Queue;
+use super::waiting::Waiting;
 
 const RENEWAL: Duration = Duration::from_secs(1);
 /// For a reply, and for a replica to renew its key.
 const TIMEOUT: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_millis(100);
-/// A replica that is not there may only be reconnecting, so its packets wait this long.
-const ABSENCE: Duration = Duration::from_millis(1500);
 
-/// Publishes packets to a replica, all or none, and gives whether it was there.
+/// Adds packets to a replica's inbox, and gives whether it was there.
 const DELIVER: &str = "
-if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end
-for i = 1, #ARGV do
-  if redis.call('PUBLISH', KEYS[1], ARGV[i]) == 0 then return 0 end
+local channel, inbox = KEYS[1], KEYS[2]
+if redis.call('EXISTS', channel) == 0 or redis.call('PUBSUB', 'NUMSUB', channel)[2] == 0 then
+  return 0
 end
+for _, packet in ipairs(ARGV) do
+  if redis.call('RPUSH', inbox, packet) == 1 then redis.call('PUBLISH', channel, '') end
+end
+redis.call('PEXPIRE', inbox, 60000)
 return 1";
 
 #[derive(Clone)]
@@ -41,6 +46,10 @@ impl Names {
     /// A replica's channel is also the name of the key that it renews.
     fn channel(&self, replica: Option<Replica>) -> String {
         format!("{}{}", self.channels, replica.map_or("all".into(), |replica| replica.to_string()))
+    }
+
+    fn inbox(&self, replica: Replica) -> String {
+        self.channel(Some(replica)) + ":inbox"
     }
 
     fn key(&self, key: &str) -> String {
@@ -57,15 +66,15 @@ pub(super) struct Worker {
     pub wake: Wake,
 }
 
-/// For each replica, the packets that it has yet to get, and since when.
-type Undelivered = BTreeMap<Replica, (Instant, Vec<Vec<u8>>)>;
-
 impl Worker {
     /// `is_running` is dropped when the work has ended.
     pub fn start(self, is_running: Sender<()>) {
         let worker = Arc::new(self);
         thread::spawn(move || {
-            while let Err(cause) = worker.serve() {
+            let mut grace = Duration::ZERO;
+            while let Err(cause) = worker.serve(grace) {
+                // After an outage, the others may still be waiting on connections that hang.
+                grace = TIMEOUT;
                 worker.report(ClusterReport::Down(cause.to_string()), 0);
                 thread::sleep(RETRY);
                 if worker.take_orders(Duration::ZERO).1 {
@@ -97,19 +106,21 @@ impl Worker {
         Ok(connection)
     }
 
-    /// Works on one pair of connections, until the last order or until either fails.
-    fn serve(self: &Arc<Self>) -> RedisResult<()> {
-        let (mut connection, subscriber) = (self.connect()?, self.connect()?);
+    /// Works on one set of connections, until the last order or until one fails.
+    fn serve(self: &Arc<Self>, grace: Duration) -> RedisResult<()> {
+        let mut connection = self.connect()?;
+        // Their senders may have told their clients that we are gone.
+        connection.del::<_, ()>(self.names.inbox(self.replica))?;
         let (worker, (tell, heard)) = (self.clone(), channel());
-        thread::spawn(move || tell.send(worker.listen(subscriber, &tell)));
+        thread::spawn(move || tell.send(worker.listen(&tell)));
         heard.recv().unwrap_or(Ok(()))?;
         self.renew(&mut connection)?;
         self.report(ClusterReport::Up, 0);
 
-        let (mut undelivered, mut renewed) = (Undelivered::new(), Instant::now());
+        let (mut waiting, mut renewed) = (Waiting::new(grace), Instant::now());
         loop {
             let (orders, is_last) = self.take_orders(RETRY);
-            self.carry_out(orders, &mut undelivered, &mut connection)?;
+            self.carry_out(orders, &mut waiting, &mut connection)?;
             if is_last {
                 // The listener needs one more message to see that it is not wanted.
                 drop(heard);
@@ -135,44 +146,45 @@ impl Worker {
     }
 
     /// Says `Ok` once it has subscribed, and at each empty message. It ends when nobody hears that.
-    fn listen(
-        &self,
-        mut connection: Connection,
-        tell: &Sender<RedisResult<()>>,
-    ) -> RedisResult<()> {
-        let mut subscriber = connection.as_pubsub();
+    fn listen(&self, tell: &Sender<RedisResult<()>>) -> RedisResult<()> {
+        let (mut subscription, mut connection) = (self.connect()?, self.connect()?);
+        let mut subscriber = subscription.as_pubsub();
         subscriber.subscribe(self.names.channel(Some(self.replica)))?;
         subscriber.subscribe(self.names.channel(None))?;
+        let (mut fetch, inbox) = (redis::pipe(), self.names.inbox(self.replica));
+        fetch.atomic().lrange(&inbox, 0, -1).del(&inbox).ignore();
         while tell.send(Ok(())).is_ok() {
+            let (packets,): (Vec<Vec<u8>>,) = fetch.query(&mut connection)?;
+            packets.into_iter().for_each(|packet| self.receive(packet));
             loop {
-                let packet: Vec<u8> = subscriber.get_message()?.get_payload_bytes().to_vec();
-                match packet.len() {
-                    0 => break,
-                    size => self.report(ClusterReport::Received(packet), size),
+                match subscriber.get_message()?.get_payload_bytes() {
+                    [] => break,
+                    broadcast => self.receive(broadcast.to_vec()),
                 }
             }
         }
         Ok(())
     }
 
+    fn receive(&self, packet: Vec<u8>) {
+        let size = packet.len();
+        self.report(ClusterReport::Received(packet), size);
+    }
+
     /// One round trip serves all that has gathered during the last.
     fn carry_out(
         &self,
         orders: Vec<ClusterOrder>,
-        undelivered: &mut Undelivered,
+        waiting: &mut Waiting,
         connection: &mut Connection,
     ) -> RedisResult<()> {
         let (mut commands, mut loading) = (redis::pipe(), Vec::new());
         for order in orders {
             match order {
-                ClusterOrder::Send { to: Some(replica), packet } => {
-                    undelivered
-                        .entry(replica)
-                        .or_insert((Instant::now(), Vec::new()))
-                        .1
-                        .push(packet);
+                ClusterOrder::Send { to: Some(replica), packet, previous, number } => {
+                    waiting.add(replica, packet, previous, number);
                 }
-                ClusterOrder::Send { to: None, packet } => {
+                ClusterOrder::Send { to: None, packet, .. } => {
                     commands.publish(self.names.channel(None), packet).ignore();
                 }
                 ClusterOrder::Store { key, value, ttl } => {
@@ -188,13 +200,9 @@ impl Worker {
                 ClusterOrder::Join { .. } | ClusterOrder::Leave => {}
             }
         }
-        for (replica, (_, packets)) in undelivered.iter() {
-            commands
-                .cmd("EVAL")
-                .arg(DELIVER)
-                .arg(1)
-                .arg(self.names.channel(Some(*replica)))
-                .arg(packets);
+        for (replica, packets) in waiting.attempts() {
+            let keys = [self.names.channel(Some(replica)), self.names.inbox(replica)];
+            commands.cmd("EVAL").arg(DELIVER).arg(keys.len()).arg(&keys).arg(packets);
         }
         if commands.is_empty() {
             return Ok(());
@@ -204,14 +212,7 @@ impl Worker {
             let value = redis::from_redis_value(reply).map_err(RedisError::from)?;
             self.report(ClusterReport::Loaded { call, value }, 0);
         }
-        undelivered.retain(|replica, (since, _)| {
-            let is_absent = replies.next() != Some(Value::Int(1));
-            let is_gone = is_absent && since.elapsed() >= ABSENCE;
-            if is_gone {
-                self.report(ClusterReport::Gone(*replica), 0);
-            }
-            is_absent && !is_gone
-        });
+        waiting.settle(replies.map(|reply| reply == Value::Int(1)), |gone| self.report(gone, 0));
         Ok(())
     }
 }

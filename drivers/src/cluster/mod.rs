@@ -2,6 +2,7 @@
 
 mod connection;
 mod queue;
+mod waiting;
 
 use std::io;
 use std::sync::Arc;

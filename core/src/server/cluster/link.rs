@@ -32,7 +32,8 @@ pub enum ClusterOrder {
     /// Connect, and keep reconnecting. Take the packets that are for `replica` or for all.
     Join { replica: Replica },
     /// Send a packet to one replica, or to all. Packets may be lost, but keep their order.
-    Send { to: Option<Replica>, packet: Vec<u8> },
+    /// `previous` is the `number` of the last one with the same `to`.
+    Send { to: Option<Replica>, packet: Vec<u8>, previous: u64, number: u64 },
     /// Keep a value for `ttl`, for any replica to load.
     Store { key: String, value: Vec<u8>, ttl: Millis },
     /// Delete a stored value.
@@ -53,8 +54,9 @@ pub enum ClusterReport {
     Down(String),
     /// A packet for this replica, or for all.
     Received(Vec<u8>),
-    /// No replica of this name is there to take its packets.
-    Gone(Replica),
+    /// The replica is not there, and has got none of the packets `after` one number and `through`
+    /// another: the `previous` of the first, and the `number` of the last.
+    Gone { replica: Replica, after: u64, through: u64 },
     /// The stored value, if there is one.
     Loaded { call: CallId, value: Option<Vec<u8>> },
 }

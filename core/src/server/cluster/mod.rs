@@ -9,14 +9,14 @@ mod link;
 mod packets;
 mod records;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use super::cipher::digest;
 use super::{CallId, Engine, Event};
 use crate::fields::Fields;
-use crate::{Error, RpcError};
+use crate::{Error, Millis, RpcError};
 pub use link::{ClusterOrder, ClusterReport, Replica};
 pub(super) use packets::Frame;
 
@@ -68,6 +68,8 @@ pub(super) struct Cluster {
     post: packets::Post,
     /// The calls that wait for a record.
     loading: BTreeSet<CallId>,
+    /// When a replica was first found missing with a task that had not ended.
+    absent_since: BTreeMap<Replica, Millis>,
 }
 
 fn link_is_down() -> RpcError {
@@ -91,6 +93,7 @@ impl Engine {
             }
             ClusterReport::Down(cause) if !cluster.is_down => {
                 cluster.is_down = true;
+                cluster.absent_since.clear();
                 let message = format!("The cluster's link is down: {cause}");
                 self.emit(Event::Diagnostic { message, thrown_by: None });
                 self.break_relays(None);
@@ -98,9 +101,9 @@ impl Engine {
             }
             ClusterReport::Up | ClusterReport::Down(_) => {}
             ClusterReport::Received(packet) => self.receive_packet(&packet),
-            ClusterReport::Gone(replica) => {
-                cluster.post.forget(replica);
-                self.replica_is_gone(replica);
+            ClusterReport::Gone { replica, after, through } => {
+                cluster.post.forget(replica, through);
+                self.replica_is_gone(replica, after..through);
             }
             ClusterReport::Loaded { call, value } => self.task_loaded(call, value),
         }
@@ -124,7 +127,6 @@ impl Engine {
     }
 
     fn order(&mut self, order: ClusterOrder) {
-        self.join_cluster();
         self.emit(Event::Cluster(order));
     }
 

@@ -58,15 +58,17 @@ impl Post {
     }
 
     /// Clients can name any number of replicas that never were.
-    pub fn forget(&mut self, replica: Replica) {
-        self.last_sent.remove(&Some(replica));
+    pub fn forget(&mut self, replica: Replica, through: u64) {
+        if self.last_sent.get(&Some(replica)) == Some(&through) {
+            self.last_sent.remove(&Some(replica));
+        }
     }
 }
 
 impl Engine {
-    /// Tells one replica, or all the others. Without a cluster the frame is never made.
+    /// Tells one replica, or all the others. Outside a cluster the frame is never made.
     pub(in crate::server) fn tell(&mut self, to: Option<Replica>, frame: impl FnOnce() -> Frame) {
-        if let Some(cluster) = &mut self.cluster {
+        if let Some(cluster) = self.cluster.as_mut().filter(|it| it.has_joined) {
             cluster.post.unsent.entry(to).or_default().push(frame());
         }
     }
@@ -80,7 +82,7 @@ impl Engine {
             let packet = Packet { from: self.replica, to, number, previous, frames };
             let plain = postcard::to_allocvec(&packet).expect("every frame has a known length");
             let packet = self.encrypt(&["packet"], &plain);
-            self.order(ClusterOrder::Send { to, packet });
+            self.order(ClusterOrder::Send { to, packet, previous, number });
         }
     }
 
@@ -92,6 +94,7 @@ impl Engine {
         if from == self.replica || to.is_some_and(|to| to != self.replica) {
             return;
         }
+        self.cluster().absent_since.remove(&from);
         let last = self.cluster().post.last_received.entry((from, to)).or_default();
         if number <= *last {
             return;

@@ -2,15 +2,19 @@
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 
-use super::{ClusterOrder, link_is_down};
+use super::{ClusterOrder, Replica, link_is_down};
+use crate::json::{self, Object};
 use crate::server::cipher::digest;
 use crate::server::request::Method;
 use crate::server::results::Reply;
-use crate::server::{CallId, Engine, Principal, tasks};
+use crate::server::{CallId, Engine, Principal, Request, tasks};
 use crate::{Millis, RpcError};
 
-/// What a record holds, and its version: the members of a `tasks/get` result.
+/// The version of a record: `{ isFinal, task }`, where `task` is a `tasks/get` result.
 const FORMAT: &str = "task.1";
+/// A replica that is missing may only be cut off, and its tasks still running. To call one failed
+/// could have its work done twice, so until then its client is told to try again.
+const PRESUMED_DEAD_AFTER: Millis = 30_000;
 
 /// Without auth the id is all that guards a task, so the store does not see it.
 fn key(task_id: &str) -> String {
@@ -27,9 +31,11 @@ impl Engine {
         task_id: &str,
         principal: Option<&Principal>,
         members: &str,
+        is_final: bool,
         ttl: Millis,
     ) {
-        let value = self.encrypt(&context(task_id, principal), members.as_bytes());
+        let record = format!(r#"{{"isFinal":{is_final},"task":{{{members}}}}}"#);
+        let value = self.encrypt(&context(task_id, principal), record.as_bytes());
         self.order(ClusterOrder::Store { key: key(task_id), value, ttl });
     }
 
@@ -52,16 +58,28 @@ impl Engine {
     pub(super) fn task_loaded(&mut self, id: CallId, value: Option<Vec<u8>>) {
         let was_loading = self.cluster().loading.remove(&id);
         let Some(call) = self.calls.get(&id).filter(|_| was_loading) else { return };
-        let request = &call.request;
-        let open = || {
-            let task_id = request.target().ok()?;
-            String::from_utf8(self.decrypt(&context(&task_id, request.principal()), &value?)?).ok()
-        };
+        let result = self.answer_from_record(&call.request.clone(), &value.unwrap_or_default());
+        self.settle(id, result);
+    }
+
+    fn answer_from_record(&mut self, request: &Request, sealed: &[u8]) -> Result<Reply, RpcError> {
+        let task_id = request.target()?;
+        let record = self.decrypt(&context(&task_id, request.principal()), sealed);
+        let record =
+            record.and_then(|it| String::from_utf8(it).ok()).ok_or_else(tasks::not_found)?;
+        let [is_final, task] = json::pick(&record, ["isFinal", "task"]);
+        if let Some(owner) = Replica::named_in(&task_id).filter(|_| is_final != Some("true")) {
+            let now = self.now;
+            if now - *self.cluster().absent_since.entry(owner).or_insert(now) < PRESUMED_DEAD_AFTER
+            {
+                return Err(RpcError::unavailable(
+                    "The replica that runs the task cannot be reached: try again",
+                ));
+            }
+        }
         // A task that has ended only acknowledges an update or a cancellation.
-        let is_get = request.method == Method::GetTask;
-        let result =
-            open().map(|members| if is_get { Reply::new(members) } else { Reply::default() });
-        self.settle(id, result.ok_or_else(tasks::not_found));
+        let task = task.filter(|_| request.method == Method::GetTask).and_then(Object::parse);
+        Ok(task.unwrap_or_default().into())
     }
 
     pub(super) fn fail_loads(&mut self) {

@@ -1,11 +1,12 @@
 //! Passes an HTTP exchange to the replica that owns its session, parked call or task.
 //!
 //! The replica where it arrives guards and authenticates it, and then only copies bytes. The owner
-//! serves it as one of its own, a guest. If the owner is gone, the first replica serves it after
-//! all, which gives the proper error or a task's record. Nothing is ever sent twice.
+//! serves it as one of its own, a guest. If the owner is gone and never got it, the first replica
+//! serves it after all, which gives the proper error or a task's record. Nothing is sent twice.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
+use std::ops::Range;
 
 use http::{HeaderName, HeaderValue, StatusCode, header};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ use crate::server::cluster::{Frame, Replica};
 use crate::server::limits::{MAX_ARRIVING, SMALL_BODY};
 use crate::server::link::LinkKind;
 use crate::server::request::task_id;
+use crate::server::shutdown::sorted;
 use crate::server::{CallId, Engine, Event, IoId, Timer};
 use crate::{Millis, RpcError, headers, json};
 
@@ -72,6 +74,9 @@ pub(super) struct Relays {
 
 struct Relay {
     owner: Replica,
+    principal: Option<Principal>,
+    /// The request left in the owner's first packet with a number above this.
+    sent_after: u64,
     /// Kept until the response begins.
     request: Option<Box<Passed>>,
 }
@@ -133,6 +138,14 @@ impl Passed {
         }
     }
 
+    /// Whether no harm is done if its client sends it again, as one does after a 404.
+    fn is_repeatable(&self) -> bool {
+        match Message::parse(&self.body) {
+            Message::Request { envelope, .. } => task_id(&envelope).is_some(),
+            message => !matches!(message, Message::Batch(_)),
+        }
+    }
+
     fn into_arrival(self, now: Millis) -> Arrival {
         let head = http::Request::builder().method(&*self.method).uri(self.target);
         let mut head = head.body(()).unwrap_or_default();
@@ -191,7 +204,9 @@ impl Engine {
         let request = Box::new(Passed::new(arrival, self.peer_of(io)));
         self.tell(Some(owner), || Frame::Relay(io.0, Relayed::Request(request.clone())));
         self.http.relays.size += request.body.len();
-        self.http.relays.passed_on.insert(io, Relay { owner, request: Some(request) });
+        let principal = arrival.principal.clone();
+        let relay = Relay { owner, principal, sent_after: self.last_id, request: Some(request) };
+        self.http.relays.passed_on.insert(io, relay);
         if let Some(exchange) = self.exchange(io) {
             exchange.phase = Phase::PassedOn;
             exchange.carries_request = !arrival.body.is_empty();
@@ -256,19 +271,32 @@ impl Engine {
         }
     }
 
-    pub(in crate::server) fn replica_is_gone(&mut self, replica: Replica) {
+    /// A request that was sent after a number in `undelivered` never reached the replica.
+    pub(in crate::server) fn replica_is_gone(&mut self, replica: Replica, undelivered: Range<u64>) {
         let [passed_on, guests] = self.http.relays.with(Some(replica));
         guests.into_iter().for_each(|io| self.drop_guest(io));
         for io in passed_on {
-            let request = self.http.relays.take_request(io);
-            self.http.relays.remove(io);
-            match request.zip(self.exchange(io)) {
-                Some((request, exchange)) => {
-                    (exchange.origin, exchange.phase) = (Origin::Orphan, Phase::Waiting);
-                    self.serve(io, &request.into_arrival(self.now));
+            let Some(Relay { sent_after, request, .. }) = self.http.relays.passed_on.get(&io)
+            else {
+                continue;
+            };
+            match request {
+                // The link has yet to say what became of it.
+                _ if *sent_after >= undelivered.end => {}
+                Some(it) if undelivered.contains(sent_after) || it.is_repeatable() => {
+                    self.serve_orphan(io)
                 }
-                None => self.abort_exchange(io),
+                _ => self.fail_relay(io),
             }
+        }
+    }
+
+    fn serve_orphan(&mut self, io: IoId) {
+        let request = self.http.relays.take_request(io);
+        self.http.relays.remove(io);
+        if let Some((request, exchange)) = request.zip(self.exchange(io)) {
+            (exchange.origin, exchange.phase) = (Origin::Orphan, Phase::Waiting);
+            self.serve(io, &request.into_arrival(self.now));
         }
     }
 
@@ -278,15 +306,19 @@ impl Engine {
         link.and_then(|link| self.exchange(link)).is_some_and(|it| it.origin == Origin::Orphan)
     }
 
-    /// In a shutdown, the exchanges that hold no request end as the engine's own streams do.
-    pub(in crate::server) fn end_relayed_streams(&mut self) {
-        let [passed_on, _] = self.http.relays.with(None);
-        for io in passed_on {
-            if self
-                .exchange(io)
-                .is_some_and(|it| !it.carries_request && matches!(it.phase, Phase::Streaming))
-            {
-                self.end_link(io);
+    /// Ends the standing streams that were passed on for some principals.
+    pub(in crate::server) fn end_relayed_streams(
+        &mut self,
+        is_meant: impl Fn(Option<&Principal>) -> bool,
+    ) {
+        let relays = self.http.relays.passed_on.iter();
+        let meant =
+            sorted(relays.filter(|(_, it)| is_meant(it.principal.as_ref())).map(|(io, _)| io));
+        for io in meant {
+            match self.exchange(io).filter(|it| !it.carries_request).map(|it| &it.phase) {
+                Some(Phase::Streaming) => self.end_link(io),
+                Some(_) => self.fail_relay(io),
+                None => {}
             }
         }
     }

@@ -41,9 +41,11 @@ impl Engine {
         let auth =
             Auth::read(serde_json::from_str(auth).unwrap_or_default(), self.options.is_private())?;
         let earlier = self.options.auth.take();
-        self.end_streams(|principal| {
+        let is_revoked = |principal: Option<&Principal>| {
             !principal.is_some_and(|it| auth.still_admits(it, earlier.as_ref()))
-        });
+        };
+        self.end_streams(is_revoked);
+        self.end_relayed_streams(is_revoked);
         self.options.auth = Some(auth);
         self.take_key_waiters();
         for io in sorted(self.links.keys()) {
