@@ -8,7 +8,7 @@ import { serve } from '@hono/node-server';
  * @param {Handler} fetch
  */
 export function listen(port, fetch) {
-  serve({ hostname: '127.0.0.1', port: Number(port), fetch });
+  serve({ hostname: '127.0.0.1', port: Number(port), fetch }).keepAliveTimeout = 75_000;
 }
 
 /**

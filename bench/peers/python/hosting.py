@@ -7,7 +7,13 @@ from starlette.types import ASGIApp, StatelessLifespan
 
 def listen(app: ASGIApp, port: int) -> None:
     uvicorn.run(
-        app, port=port, loop="uvloop", http="httptools", log_level="error", access_log=False
+        app,
+        port=port,
+        loop="uvloop",
+        http="httptools",
+        log_level="error",
+        access_log=False,
+        timeout_keep_alive=75,
     )
 
 
