@@ -159,3 +159,30 @@ fn prompts_check_their_arguments_and_complete_them() {
         json!({ "values": vec!["v"; 100], "total": 150, "hasMore": true })
     );
 }
+
+#[test]
+fn a_null_is_left_out_where_the_protocol_wants_a_member_absent() {
+    let mut pair = Pair::new(json!({}));
+    let stream = pair.legacy_stream(LEGACY);
+    let resource = json!({ "uri": "t:", "text": "", "mimeType": null });
+    let block = json!({ "type": "resource", "resource": resource, "annotations": null });
+    let result = json!({ "content": [block], "isError": null }).to_string();
+    assert_eq!(
+        pair.serve(stream, work(1), Outcome::Json(&result))["result"],
+        json!({ "content": [{ "type": "resource", "resource": { "uri": "t:", "text": "" } }] })
+    );
+}
+
+#[test]
+fn a_code_that_the_modern_revision_forbids_is_replaced() {
+    let mut pair = Pair::new(json!({}));
+    let stream = pair.legacy_stream(LEGACY);
+    for (old, new) in [(-32002, -32602), (-32042, -32603)] {
+        let error = json!({ "code": old, "message": "why", "data": [1] }).to_string();
+        for (request, code) in [(work(1), old), (modern(work(1)), new)] {
+            let outcome = Outcome::Error(chainlesschain_mcp_core::RpcError::from_json(&error));
+            let expected = json!({ "code": code, "message": "why", "data": [1] });
+            assert_eq!(pair.serve(stream, request, outcome)["error"], expected);
+        }
+    }
+}

@@ -1,4 +1,5 @@
 /** The fixture server on the Node package. ../README.md states what it must serve. */
+const { execSync } = require('node:child_process');
 const { once } = require('node:events');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { inputRequired, McpError, MCPServerBuilder, ToolError } = require('@chainlesschain/mcp-sdk');
@@ -283,6 +284,17 @@ tool('context', (_args, ctx) => ({
 }));
 tool('print', () => {
   process.stdout.write('printed by a handler');
+});
+tool('spawn', () => {
+  execSync('printf "child read [%s]" "$(cat)"', { stdio: 'inherit' });
+});
+tool('late', (_args, ctx) => {
+  setTimeout(() => {
+    ctx.progress(1);
+    ctx.log('error', 'late');
+    stats.effects++;
+  });
+  return 'done';
 });
 tool('touch', ({ uri }) => server.notifyResourceUpdated(uri), { inputSchema: field('uri') });
 

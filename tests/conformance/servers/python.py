@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -357,6 +358,20 @@ async def wait(_, ctx):
     return "too late"
 
 
+def spawn():
+    subprocess.run('printf "child read [%s]" "$(cat)"', shell=True, check=True)
+
+
+async def late(_, ctx):
+    def report():
+        ctx.progress(1)
+        ctx.log("error", "late")
+        count("effects")
+
+    asyncio.get_running_loop().call_later(0.01, report)
+    return "done"
+
+
 async def ask_twice(args, ctx):
     count("effects")
     if args.get("together"):
@@ -382,6 +397,8 @@ tool("context", context)
 if variant == "scoped":
     tool("scoped", context, scopes=["secrets:read"])
 tool("print", lambda: print("printed by a handler", end=""))
+tool("spawn", spawn)
+tool("late", late)
 tool(
     "touch",
     lambda args: server.notify_resource_updated(args["uri"]),

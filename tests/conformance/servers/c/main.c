@@ -111,6 +111,28 @@ static void wait_for_cancel(void *data, const ccmcp_request *request) {
   ccmcp_on_cancel(request->call, go_on_too_late, data);
 }
 
+static void spawn(void *data, const ccmcp_request *request) {
+  int status = system("printf 'child read [%s]' \"$(cat)\"");
+  (void)data;
+  ccmcp_reply(request->call, status ? CCMCP_EXCEPTION : CCMCP_EMPTY, ccmcp_cstr("It failed"));
+}
+
+static void late(void *data, const ccmcp_request *request) {
+  (void)data;
+  ccmcp_reply(request->call, CCMCP_TEXT, ccmcp_cstr("done"));
+  ccmcp_progress(request->call, 1, -1, ccmcp_cstr(NULL));
+  ccmcp_log(request->call, ccmcp_cstr("error"), ccmcp_cstr("\"late\""));
+  stats.effects++;
+}
+
+static void verbatim(void *data, const ccmcp_request *request) {
+  ccmcp_string json;
+  (void)data;
+  check(ccmcp_json_get_string(request->arguments, ccmcp_cstr("json"), &json));
+  ccmcp_reply(request->call, CCMCP_JSON, json.text);
+  ccmcp_string_free(&json);
+}
+
 static void give_stats(void *data, const ccmcp_request *request) {
   (void)data;
   reply(request->call, CCMCP_JSON,
@@ -131,6 +153,9 @@ static void add_transcript_handlers(void) {
   add_tool("fail", NULL, fail, NULL);
   add_tool("context", NULL, give_context, NULL);
   add_tool("print", NULL, print, NULL);
+  add_tool("spawn", NULL, spawn, NULL);
+  add_tool("late", NULL, late, NULL);
+  add_tool("verbatim", taking("json"), verbatim, NULL);
   add_tool("touch", taking("uri"), touch, NULL);
   add_tool("wait", NULL, wait_for_cancel, NULL);
   add_tool("wait_briefly", json_pack("{si}", "timeoutMs", 100), wait_for_cancel, NULL);

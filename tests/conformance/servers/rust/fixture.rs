@@ -310,6 +310,20 @@ fn transcripts() -> Vec<Handler> {
             print!("printed by a handler");
             Ok(())
         }),
+        tool("spawn").blocking(|(), _| {
+            let script = r#"printf "child read [%s]" "$(cat)""#;
+            std::process::Command::new("sh").args(["-c", script]).status()?;
+            Ok(())
+        }),
+        tool("late").deferred(|(), reply: Reply<&'static str>| {
+            let context = reply.context().clone();
+            reply.send(Ok("done"));
+            thread::spawn(move || {
+                context.progress(1.0, None, None);
+                context.log(LogLevel::Error, "late");
+                count(&EFFECTS);
+            });
+        }),
         tool("touch").set("inputSchema", field("uri", "string")).inline(
             |arguments: Value, context| {
                 context.server().notify_resource_updated(string(&arguments["uri"]));
