@@ -30,6 +30,8 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     struct Header {
         format: u64,
     }
+    // A file that was repaired in a Windows editor may have gained a byte order mark.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     // The parser's own message quotes the value, which may be a secret.
     let damaged = |cause: serde_json::Error| {
         let (path, line, column) = (path.display(), cause.line(), cause.column());

@@ -195,6 +195,12 @@ test('what format 1 stored opens whole, and a later format is refused untouched'
   assert.equal((await json('audit'))[0].kind, 'installed');
 
   const record = 'servers/test.example+probe/installed.json';
+  const resaved = `\ufeff${fs.readFileSync(path.join(home, record))}`.replaceAll('\n', '\r\n');
+  fs.writeFileSync(path.join(home, record), resaved);
+  assert.deepEqual(ids(await json('list')), [PROBE]);
+  fs.appendFileSync(path.join(home, 'audit.jsonl'), '{"format":1,"time":"20');
+  assert.match((await json('audit', PROBE)).at(-1).detail, /Line 4 of .*audit.jsonl/);
+
   const uses = [
     ['index.json', 'refresh'],
     ['audit.jsonl', 'audit'],

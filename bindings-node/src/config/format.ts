@@ -77,8 +77,20 @@ const validator = new MCPServer({
   tools: [{ name: 'echo', inputSchema: schema, handler: (config) => ({ config }) }],
 });
 
+/** The engine names the line of a syntax error, and a trailing comma. `JSON.parse` may not. */
+async function parseWithPlace(text: string): Promise<JsonObject> {
+  try {
+    return parseVersioned(text, 1);
+  } catch (thrown) {
+    const { cause } = asError(thrown);
+    if (!(cause instanceof SyntaxError)) throw thrown;
+    const { error } = (await validator.handleMessage(text)) as { error: { message: string } };
+    throw new Error(error.message.replace('Parse error', 'It is not JSON'), { cause });
+  }
+}
+
 export async function parseConfig(text: string): Promise<ServerConfig> {
-  const params = { name: 'echo', arguments: parseVersioned(text, 1) };
+  const params = { name: 'echo', arguments: await parseWithPlace(text) };
   const answer = await validator.handleMessage({
     jsonrpc: '2.0',
     id: 1,

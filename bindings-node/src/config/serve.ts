@@ -1,5 +1,6 @@
 /** Turns a config into a server. */
 
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -72,8 +73,9 @@ async function loadAll(config: ServerConfig, folder: string): Promise<Handler[]>
 }
 
 async function fromFile(file: string): Promise<MCPServer> {
-  const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
-  const config = await parseConfig(text);
+  const bytes = await readFile(file);
+  if (!isUtf8(bytes)) throw new Error('It is not UTF-8 text. Save it as UTF-8');
+  const config = await parseConfig(new TextDecoder().decode(bytes));
   const secret = config.auth && process.env[config.auth.secretEnv];
   if (config.auth && !secret) {
     throw new Error(`Set the environment variable ${config.auth.secretEnv}`);

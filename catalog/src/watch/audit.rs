@@ -48,15 +48,24 @@ impl Registry {
         let mut entries = Vec::<AuditEntry>::new();
         for path in FILES.map(|name| self.home.join(name)) {
             let bytes = store::if_present(fs::read(&path)).cannot("read", &path)?;
-            for line in bytes.unwrap_or_default().split(|&byte| byte == b'\n') {
-                match store::decode(line, &path) {
+            for (number, line) in (1..).zip(bytes.unwrap_or_default().split(|&it| it == b'\n')) {
+                match store::decode::<AuditEntry>(line, &path) {
+                    Ok(entry) if id.is_none_or(|id| entry.id == id) => entries.push(entry),
                     Err(error) if error.kind == crate::ErrorKind::Unsupported => return Err(error),
-                    // A full disk may have cut a line short.
-                    entry => entries.extend(entry),
+                    // A full disk may have cut it short. It may be about any server.
+                    Err(_) if !line.trim_ascii().is_empty() => {
+                        let place = format!("Line {number} of {} cannot be read", path.display());
+                        let finding = Finding::event("damaged", &place);
+                        entries.push(AuditEntry {
+                            time: String::new(),
+                            id: String::new(),
+                            finding,
+                        });
+                    }
+                    _ => {}
                 }
             }
         }
-        entries.retain(|entry| id.is_none_or(|id| entry.id == id));
         Ok(entries)
     }
 
