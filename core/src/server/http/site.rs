@@ -32,7 +32,9 @@ impl<'a> Path<'a> {
 
     fn parse(path: &'a str, longest_prefix: Option<usize>) -> Option<Self> {
         let path = path.strip_suffix('/').unwrap_or(path);
-        let found = match path.split_once(METADATA_PATH) {
+        // Unlike `split_once`, this builds no searcher for a path that is too short.
+        let at = memchr::memmem::find(path.as_bytes(), METADATA_PATH.as_bytes());
+        let found = match at.map(|at| (&path[..at], &path[at + METADATA_PATH.len()..])) {
             Some((prefix, "")) => Self { prefix, endpoint: Endpoint::Metadata, resource: "/mcp" },
             Some((prefix, resource)) => {
                 Endpoint::ending(resource).filter(|_| is_plain_path(resource))?;
