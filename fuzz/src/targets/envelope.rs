@@ -48,6 +48,8 @@ pub fn check(input: &[u8]) {
         assert!(matches!(&lines[..], [line] if line.contains("-32700")), "{lines:?}");
         return assert!(peer.calls.is_empty());
     };
+    let is_parse_error = |line: &String| line.contains(r#""code":-32700"#);
+    assert!(!lines.iter().any(is_parse_error), "JSON was refused: {lines:?}");
     // A tree cannot hold a lone surrogate, a huge number or deep nesting.
     if let Ok(Value::Object(message)) = serde_json::from_str(text) {
         let answers = lines.iter().map(|line| serde_json::from_str::<Value>(line).unwrap());
