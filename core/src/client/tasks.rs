@@ -16,6 +16,8 @@ const PROGRESS: &str = "com.chainlesschain/progress";
 const DEFAULT_INTERVAL: Millis = 1000;
 /// A server's `pollIntervalMs: 0` must not make the client spin.
 const MIN_INTERVAL: Millis = 20;
+/// Short, so that a server which is back is found before the call times out.
+const MAX_BACKOFF: Millis = 5000;
 const MAX_QUESTIONS: usize = 1000;
 
 #[derive(Default)]
@@ -103,7 +105,7 @@ impl Engine {
             Ok(state) => state,
             // Both requests are safe to repeat, and the task outlives a connection.
             Err(failure) if failure.is_transient() => {
-                let wait = backoff(task.failures).max(task.interval.unwrap_or(0));
+                let wait = backoff(task.failures).min(MAX_BACKOFF).max(task.interval.unwrap_or(0));
                 task.failures += 1;
                 self.set_timer(Timer::Poll(id), wait);
                 return Ok(None);

@@ -133,6 +133,16 @@ fn a_broken_stream_is_resumed_after_the_wait_that_it_named() {
 }
 
 #[test]
+fn a_malformed_id_or_retry_is_ignored() {
+    let (mut client, _) = Client::in_session();
+    client.request("tools/call", json!({}));
+    let sent = client.next();
+    client.respond(&sent, 200, &[EVENTS], "id: e1\nretry: 200\n\nid: e\0\nretry: +9000\n\n");
+    client.wait(200);
+    assert_eq!(client.expect("GET").header("last-event-id"), Some("e1"));
+}
+
+#[test]
 fn a_call_that_began_is_never_sent_again() {
     for (status, tries) in [(404, 1), (503, 3)] {
         let (mut client, _) = Client::in_session();

@@ -183,6 +183,22 @@ fn a_task_outlives_a_broken_connection_and_a_rate_limit() {
 }
 
 #[test]
+fn an_outage_is_waited_out_up_to_the_timeout() {
+    for (outage, survives) in [(50, true), (70, false)] {
+        let (mut client, call) = begin(json!({ "url": URL }));
+        let mut elapsed = 0;
+        while client.outcome(call).is_none() {
+            client.wait(5000);
+            elapsed += 5;
+            let sent = client.next();
+            let done = sent.response("result", task("completed", json!({ "result": {} })));
+            client.respond(&sent, if elapsed < outage { 503 } else { 200 }, &[], &done.to_string());
+        }
+        assert_eq!(client.outcome(call).unwrap().is_ok(), survives);
+    }
+}
+
+#[test]
 fn a_task_is_taken_up_by_its_id() {
     let mut client = Client::modern(json!({}));
     let call = client.request("tasks/result", json!({ "taskId": "t1" }));

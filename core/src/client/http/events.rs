@@ -79,8 +79,8 @@ impl EventReader {
                     self.data.push(b'\n');
                 }
                 b"event" => self.name = value.into(),
-                b"id" => self.id = Some(value.into()),
-                b"retry" => {
+                b"id" if !value.contains(&0) => self.id = Some(value.into()),
+                b"retry" if value.iter().all(u8::is_ascii_digit) => {
                     let retry = str::from_utf8(value).ok().and_then(|value| value.parse().ok());
                     position.retry = retry.or(position.retry);
                 }
