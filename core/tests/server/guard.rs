@@ -237,3 +237,27 @@ fn custom_auth_that_never_decides_is_given_up() {
     pair.engine.authenticated(io, "true").unwrap();
     assert!(pair.calls().is_empty() && pair.engine.is_idle());
 }
+
+#[test]
+fn a_header_that_could_be_read_two_ways_is_a_mismatch() {
+    let mut pair = Pair::new(json!({}));
+    let properties = json!({ "n": { "type": "integer", "x-mcp-header": "N" } });
+    let tool = json!({ "name": "t", "inputSchema": { "properties": properties } });
+    pair.register(chainlesschain_mcp_core::Kind::Tool, tool);
+    let call = modern(call_tool(1, "t", json!({ "n": 9007199254740993_u64 })));
+    let rounded = pair.response(&[("mcp-param-n", "9007199254740992")], call);
+    assert_error(&rounded.message(), -32020, "mcp-param-n");
+
+    let head = chainlesschain_mcp_core::http::Request::post("/mcp")
+        .header("host", "localhost")
+        .header("content-type", "application/json")
+        .header("mcp-method", "tools/list")
+        .header("mcp-protocol-version", MODERN)
+        .header("mcp-protocol-version", LEGACY);
+    let head = head.body(()).unwrap();
+    let io =
+        pair.engine.open_http(chainlesschain_mcp_core::HttpRequest { head, ..Default::default() });
+    pair.engine.receive(io, modern(request(1, "tools/list", json!({}))).to_string().as_bytes());
+    pair.engine.receive_end(io);
+    assert_error(&pair.wire(io).message(), -32020, "mcp-protocol-version");
+}

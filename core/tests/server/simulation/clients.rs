@@ -33,6 +33,8 @@ pub struct Job {
     pub has_succeeded: bool,
     /// Its client has given it up, and expects nothing more.
     pub is_abandoned: bool,
+    /// Its cancellation is known to have reached the engine.
+    is_cancelled: bool,
     /// Why the engine has told the host to stop it.
     pub cancellation: Option<&'static str>,
 }
@@ -76,6 +78,7 @@ impl World {
             is_answered: false,
             has_succeeded: false,
             is_abandoned: false,
+            is_cancelled: false,
             cancellation: None,
         });
         self.request(self.jobs.len() - 1, json!({}));
@@ -104,9 +107,16 @@ impl World {
         let Some(job) = self.dice.pick(present.rev().take(10)) else { return };
         let Job { client, request: (id, io), .. } = self.jobs[job];
         self.abandon(|job| job.request.0 == id);
+        // A stream is read at the next poll, which a handler may race, and not while it is stalled.
+        let is_stream = matches!(self.clients[client].route, Route::Stream(_));
+        self.jobs[job].is_cancelled =
+            !is_stream || !self.stalled.contains(&io) && self.dice.one_in(2);
         match self.clients[client].route {
             Route::Posts(None) => self.close(io),
             _ => _ = self.send(client, cancel(id)),
+        }
+        if self.jobs[job].is_cancelled {
+            self.observe();
         }
     }
 
@@ -134,7 +144,9 @@ impl World {
     pub fn stall_or_resume(&mut self) {
         self.observe();
         if let Some(io) = self.dice.pick(self.connections.keys().copied()) {
-            self.pair.engine.set_writable(io, !self.dice.one_in(3));
+            let is_writable = !self.dice.one_in(3);
+            self.pair.engine.set_writable(io, is_writable);
+            _ = if is_writable { self.stalled.remove(&io) } else { self.stalled.insert(io) };
         }
     }
 
@@ -177,6 +189,7 @@ impl World {
         let job = &mut self.jobs[number];
         assert_eq!(io, job.request.1, "on another's connection: {message}");
         assert!(!job.is_answered, "after the answer: {message}");
+        assert!(!job.is_cancelled, "after its cancellation: {message}");
         let result = &message["result"];
         let is_failure = message["error"].is_object() || result["isError"] == true;
         // A retry of a call that expired while parked is told so.

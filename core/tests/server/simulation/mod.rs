@@ -4,7 +4,7 @@
 mod clients;
 mod host;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chainlesschain_mcp_core::{CallId, IoId};
 use rand_chacha::ChaCha20Rng;
@@ -44,6 +44,7 @@ struct World {
     clients: Vec<Client>,
     /// Each open connection, with its client.
     connections: BTreeMap<IoId, usize>,
+    stalled: BTreeSet<IoId>,
     jobs: Vec<Job>,
     /// The job behind each request id, and whether that request has had its answer.
     requests: Vec<(usize, bool)>,
@@ -115,6 +116,7 @@ fn simulate(seed: u64, cuts_input: bool) -> World {
         has_middleware: seed % 2 == 1,
         clients: Vec::new(),
         connections: BTreeMap::new(),
+        stalled: BTreeSet::new(),
         jobs: Vec::new(),
         requests: Vec::new(),
         handlers: BTreeMap::new(),
