@@ -15,6 +15,7 @@ use memchr::memmem::Finder;
 use serde_json::Value;
 
 use crate::json::{self, Object};
+use crate::message::MAX_NESTING;
 
 /// For patterns with lookaround, which the linear engine cannot run.
 const BACKTRACK_LIMIT: usize = 100_000;
@@ -31,8 +32,8 @@ const EXPLAINED_DEPTH: usize = 4;
 const MAX_DECODING_ROUNDS: usize = 8;
 
 pub(crate) struct Schema {
-    /// Only where `validator` waits for its first use.
-    source: Value,
+    /// JSON text, only where `validator` waits for its first use.
+    source: String,
     validator: OnceLock<Result<Validator<JsonText>, String>>,
     has_recursive_union: bool,
 }
@@ -49,9 +50,12 @@ impl Schema {
     /// Compiles under the schema's `$schema`, or as 2020-12. A plain one waits for its first use:
     /// compiling every tool's would be most of a server's start.
     pub fn compile(schema: &Value) -> Result<Self, String> {
-        let (source, validator) = match plain::is_plain(schema) {
-            true => (schema.clone(), OnceLock::new()),
-            false => (Value::Null, OnceLock::from(Ok(build(schema)?))),
+        let source = plain::is_plain(schema).then(|| schema.to_string());
+        let (source, validator) = match source {
+            Some(source) if !json::is_nested_deeper(&source, MAX_NESTING) => {
+                (source, OnceLock::new())
+            }
+            _ => (String::new(), OnceLock::from(Ok(build(schema)?))),
         };
         Ok(Self { source, validator, has_recursive_union: rewrite::has_recursive_union(schema) })
     }
@@ -120,7 +124,8 @@ fn build(schema: &Value) -> Result<Validator<JsonText>, String> {
 }
 
 /// It means the same under draft 6, whose meta-schema takes far less to compile.
-fn build_plain(schema: &Value) -> Result<Validator<JsonText>, String> {
+fn build_plain(source: &str) -> Result<Validator<JsonText>, String> {
+    let schema = &serde_json::from_str(source).map_err(|cause| cause.to_string())?;
     let as_draft_6 = options().with_draft(Draft::Draft6).should_validate_formats(false);
     as_draft_6.build(schema).or_else(|_| build(schema))
 }

@@ -54,7 +54,8 @@ mod tests {
             let plain: Vec<_> = schemas.filter(is_plain).collect();
             assert_eq!(plain.is_empty(), matches!(keyword, "pattern" | "$ref"));
             for schema in plain {
-                let validators = [build, build_plain].map(|build| build(&schema).unwrap());
+                let validators =
+                    [build(&schema), build_plain(&schema.to_string())].map(Result::unwrap);
                 for value in values.as_array().unwrap().iter().map(Value::to_string) {
                     let document = JsonText::parse(value.as_bytes()).unwrap();
                     let [full, plain] =

@@ -10,10 +10,11 @@ use super::request::Method;
 use super::results::CacheHints;
 use crate::fields::Fields;
 use crate::headers::MirroredArgument;
+use crate::message::MAX_NESTING;
 use crate::revision::{Feature, Revision};
 use crate::schema::{Schema, rewrite};
 use crate::template::UriTemplate;
-use crate::{Error, Millis};
+use crate::{Error, Millis, json};
 
 type Members = Map<String, Value>;
 
@@ -82,8 +83,11 @@ pub(super) struct Definition {
     pub allows_traversal: bool,
     pub completers: Vec<String>,
     pub cache: CacheHints,
-    /// Its entry in a list, as the latest revision has it.
-    listing: Members,
+    pub mime_type: Option<String>,
+    /// Whether its output schema allows something other than an object.
+    pub has_loose_output: bool,
+    /// Its entry in a list, as the latest revision has it. A tree would be ten times the size.
+    listing: String,
     listing_by_revision: [OnceLock<String>; Revision::ALL.len()],
 }
 
@@ -108,12 +112,15 @@ impl Definition {
             allows_traversal: false,
             completers: Vec::new(),
             cache: CacheHints::default(),
-            listing: Members::from_iter([(kind.key().to_owned(), key.as_str().into())]),
+            mime_type: None,
+            has_loose_output: false,
+            listing: String::new(),
             listing_by_revision: Default::default(),
             key,
         };
         let generated = fields.optional("generated")?.unwrap_or_default();
-        let mut reader = Reader { fields, generated, host, definition: &mut definition };
+        let listing = Members::from_iter([(kind.key().to_owned(), definition.key.as_str().into())]);
+        let mut reader = Reader { fields, generated, host, listing, definition: &mut definition };
         match kind {
             Kind::Tool => reader.tool()?,
             Kind::Resource => reader.resource()?,
@@ -121,24 +128,30 @@ impl Definition {
             Kind::Prompt => reader.prompt()?,
             Kind::Method => reader.method()?,
         }
-        reader.fields.finish()?;
+        let Reader { fields, listing, .. } = reader;
+        let listing = Value::Object(listing);
+        definition.mime_type = listing["mimeType"].as_str().map(Into::into);
+        definition.has_loose_output =
+            listing.get("outputSchema").is_some_and(|schema| schema["type"] != "object");
+        definition.listing = listing.to_string();
+        // Inlining references can do that.
+        if json::is_nested_deeper(&definition.listing, MAX_NESTING) {
+            let problem = format!("are nested deeper than the limit of {MAX_NESTING}");
+            return Err(fields.error("its schemas", problem));
+        }
+        fields.finish()?;
         Ok(definition)
-    }
-
-    pub fn mime_type(&self) -> Option<&str> {
-        self.listing.get("mimeType")?.as_str()
-    }
-
-    /// Whether its output schema allows something other than an object.
-    pub fn has_loose_output(&self) -> bool {
-        self.listing.get("outputSchema").is_some_and(|schema| schema["type"] != "object")
     }
 
     /// Its entry in a list, with only what `revision` defines.
     pub fn listed(&self, revision: Revision) -> &str {
+        if revision == Revision::LATEST {
+            return &self.listing;
+        }
         self.listing_by_revision[revision as usize].get_or_init(|| {
-            let mut listing = self.listing.clone();
-            if self.has_loose_output() && !revision.has(Feature::StructuredContentOfAnyType) {
+            let mut listing: Members =
+                serde_json::from_str(&self.listing).expect("it was written from a map");
+            if self.has_loose_output && !revision.has(Feature::StructuredContentOfAnyType) {
                 listing["outputSchema"] = rewrite::wrap_in_result(&listing["outputSchema"]);
             }
             if self.kind == Kind::Tool && !revision.has(Feature::ToolAnnotations) {
@@ -173,13 +186,14 @@ struct Reader<'a> {
     fields: Fields,
     generated: Vec<String>,
     host: Host,
+    listing: Members,
     definition: &'a mut Definition,
 }
 
 impl Reader<'_> {
     fn tool(&mut self) -> Result<(), Error> {
         self.descriptive_members()?;
-        self.fields.copy::<Members>("annotations", &mut self.definition.listing)?;
+        self.fields.copy::<Members>("annotations", &mut self.listing)?;
         self.definition.scopes = self.fields.optional("scopes")?.unwrap_or_default();
         let is_scope = |scope: &String| {
             !scope.is_empty()
@@ -201,10 +215,10 @@ impl Reader<'_> {
         self.definition.mirrored = MirroredArgument::declared_in(&input).map_err(|problem| {
             self.fields.error("inputSchema", format!("is invalid: {problem}"))
         })?;
-        self.definition.listing.insert("inputSchema".into(), input);
+        self.listing.insert("inputSchema".into(), input);
         if let Some(output) = self.schema("outputSchema")? {
             self.definition.output = Some(self.compile("outputSchema", &output)?);
-            self.definition.listing.insert("outputSchema".into(), output);
+            self.listing.insert("outputSchema".into(), output);
         }
         Ok(())
     }
@@ -213,7 +227,7 @@ impl Reader<'_> {
         if let Err(cause) = fluent_uri::Iri::parse(self.definition.key.as_str()) {
             return Err(self.fields.error("uri", format!("is not a URI: {cause}")));
         }
-        self.fields.copy::<u64>("size", &mut self.definition.listing)?;
+        self.fields.copy::<u64>("size", &mut self.listing)?;
         self.resource_members()
     }
 
@@ -235,7 +249,7 @@ impl Reader<'_> {
         self.completers(|name| schema["properties"].get(name).is_some())?;
         self.definition.input = Some(self.compile_input(schema)?);
         if !arguments.is_empty() {
-            self.definition.listing.insert("arguments".into(), arguments.into());
+            self.listing.insert("arguments".into(), arguments.into());
         }
         Ok(())
     }
@@ -250,7 +264,7 @@ impl Reader<'_> {
     }
 
     fn descriptive_members(&mut self) -> Result<(), Error> {
-        let listing = &mut self.definition.listing;
+        let listing = &mut self.listing;
         self.fields.copy::<String>("title", listing)?;
         self.fields.copy::<String>("description", listing)?;
         self.fields.copy::<Vec<Members>>("icons", listing)?;
@@ -259,10 +273,10 @@ impl Reader<'_> {
 
     fn resource_members(&mut self) -> Result<(), Error> {
         let name = self.fields.optional("name")?.unwrap_or_else(|| self.definition.key.clone());
-        self.definition.listing.insert("name".into(), name.into());
+        self.listing.insert("name".into(), name.into());
         self.descriptive_members()?;
-        self.fields.copy::<String>("mimeType", &mut self.definition.listing)?;
-        self.fields.copy::<Members>("annotations", &mut self.definition.listing)?;
+        self.fields.copy::<String>("mimeType", &mut self.listing)?;
+        self.fields.copy::<Members>("annotations", &mut self.listing)?;
         self.definition.cache = CacheHints::read(self.fields.section("cache")?)?;
         Ok(())
     }

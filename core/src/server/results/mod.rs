@@ -50,6 +50,12 @@ pub(super) fn shape<'a>(
         Outcome::Bytes(bytes) => succeed(Value::Bytes(bytes)),
         Outcome::Json(text) => {
             let text = json::replace_lone_surrogates(text);
+            if let Some(tool) = definition.filter(|_| request.method == Method::CallTool)
+                && tool::is_plain_output(tool, &text)
+            {
+                return tool::plain(definition, text.trim_ascii(), revision)
+                    .map_err(Unfit::Malformed);
+            }
             let members = Object::parse(&text);
             let text = match members {
                 Some(_) => text.trim_ascii(),
@@ -184,7 +190,7 @@ fn resource(
         return Ok(Reply::cacheable_from(result)?.or_hints(hints));
     }
     let start = |usual_type, key, size| {
-        let mime_type = definition.and_then(Definition::mime_type).unwrap_or(usual_type);
+        let mime_type = definition.and_then(|it| it.mime_type.as_deref()).unwrap_or(usual_type);
         let (uri, mime_type) = (json::quote(uri), json::quote(mime_type));
         let mut members = format!(r#""contents":[{{"uri":{uri},"mimeType":{mime_type},"{key}":"#);
         members.reserve(size);

@@ -44,7 +44,17 @@ fn blocks_of<'a>(result: &'a Object, is_structured: bool) -> Option<Vec<Block<'a
     blocks.into_iter().map(Block::parse).collect()
 }
 
-fn plain(tool: Option<&Definition>, value: &str, revision: Revision) -> Result<Reply, String> {
+/// Whether `json` needs no reading before its schema's: that checks the syntax too, and without
+/// this key it is no full result.
+pub(super) fn is_plain_output(tool: &Definition, json: &str) -> bool {
+    tool.output.is_some() && json::is_object(json) && !json.contains(r#""content""#)
+}
+
+pub(super) fn plain(
+    tool: Option<&Definition>,
+    value: &str,
+    revision: Revision,
+) -> Result<Reply, String> {
     check_output(tool, value)?;
     let mut members = text_content(value);
     if let Some([open, close]) = structured_wrapping(tool, value, revision) {
@@ -105,7 +115,7 @@ fn structured_wrapping(
     value: &str,
     revision: Revision,
 ) -> Option<[&'static str; 2]> {
-    let is_loose = !json::is_object(value) || tool.is_some_and(Definition::has_loose_output);
+    let is_loose = !json::is_object(value) || tool.is_some_and(|tool| tool.has_loose_output);
     let must_wrap = is_loose && !revision.has(Feature::StructuredContentOfAnyType);
     revision.has(Feature::StructuredContent).then_some(if must_wrap {
         [r#"{"result":"#, "}"]
