@@ -21,6 +21,8 @@ pub(super) enum Purpose {
     Listen(Vec<RequestId>),
     /// Lists the tools for a call whose `Mcp-Param-…` headers were refused.
     LearnHeaders(RequestId),
+    /// Lists the tools for a call whose result, held here, broke the schema that we knew.
+    LearnSchema(RequestId, String),
 }
 
 pub(super) struct Call {
@@ -196,10 +198,12 @@ impl Engine {
         };
         match step {
             Ok(None) => {}
-            Ok(Some(result)) => {
-                let checked = self.check_output(id, &result);
-                self.finish(id, checked.map(|()| result));
+            // The tool may have changed, and a modern client is told that only if it listens.
+            Ok(Some(result)) if self.check_output(id, &result).is_err() => {
+                let options = RequestOptions { all_pages: true, ..Default::default() };
+                self.start(Purpose::LearnSchema(id, result), "tools/list", "{}".into(), options);
             }
+            Ok(Some(result)) => self.finish(id, Ok(result)),
             Err(failure) => self.abandon(id, failure),
         }
     }
@@ -284,6 +288,10 @@ impl Engine {
             Purpose::Initialize => self.initialized(result),
             Purpose::Listen(waiting) => self.listener_ended(id, waiting, result.err()),
             Purpose::LearnHeaders(refused) => self.attempt(refused),
+            Purpose::LearnSchema(held, result) => {
+                let checked = self.check_output(held, &result);
+                self.finish(held, checked.map(|()| result));
+            }
             Purpose::Restore => {
                 if let Err(failure) = result {
                     self.emit(Event::Diagnostic(format!("{} failed: {failure}", call.method)));

@@ -14,10 +14,13 @@ use crate::schema::{self, Schema};
 /// it as it would be with each reference written out.
 const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 10_000;
+/// For its values times the bytes of a result: each may have to look at all of them.
+const MAX_WORK: usize = 200_000_000;
 
 /// By the tool's name. A schema is compiled at its first use, and is `None` if it cannot be.
+/// The number is how many values it has.
 #[derive(Default)]
-pub(super) struct OutputSchemas(HashMap<String, (String, OnceLock<Option<Schema>>)>);
+pub(super) struct OutputSchemas(HashMap<String, (String, OnceLock<Option<(Schema, usize)>>)>);
 
 impl OutputSchemas {
     /// Takes a result of `tools/list`.
@@ -39,11 +42,17 @@ impl OutputSchemas {
 
     pub fn check(&self, tool: &str, result: &str) -> Result<(), Failure> {
         let Some((text, compiled)) = self.0.get(tool) else { return Ok(()) };
+        let size = result.len();
         let result = json::Object::parse(result).unwrap_or_default();
         if result.get("isError") == Some("true") {
             return Ok(());
         }
-        let Some(schema) = compiled.get_or_init(|| compile(text)) else { return Ok(()) };
+        let compiled = compiled.get_or_init(|| compile(text)).as_ref();
+        let Some((schema, _)) =
+            compiled.filter(|(_, values)| values.saturating_mul(size) <= MAX_WORK)
+        else {
+            return Ok(());
+        };
         // Here `null` is a value.
         let content = result.iter().filter(|(key, _)| *key == "structuredContent").last();
         let problem = match content.map(|(_, content)| schema.check(content)) {
@@ -56,11 +65,11 @@ impl OutputSchemas {
     }
 }
 
-fn compile(text: &str) -> Option<Schema> {
+fn compile(text: &str) -> Option<(Schema, usize)> {
     let schema: Value = serde_json::from_str(text).ok()?;
     let mut budget = MAX_VALUES;
     weigh(&schema, &schema, 0, &mut budget)?;
-    Schema::compile(&schema).ok()
+    Some((Schema::compile(&schema).ok()?, MAX_VALUES - budget))
 }
 
 /// `None` past a limit, and for keywords whose cost cannot be told this way.
@@ -75,8 +84,8 @@ fn weigh(value: &Value, root: &Value, depth: usize, budget: &mut usize) -> Optio
                     inner(root.pointer(to.strip_prefix('#')?)?)
                 }
                 ("$id" | "id", Some(_)) if depth > 0 => None,
-                ("$ref" | "$dynamicRef" | "$recursiveRef", Some(_)) => None,
-                ("unevaluatedProperties" | "unevaluatedItems", _) => None,
+                ("$ref" | "$dynamicRef" | "$recursiveRef" | "pattern", Some(_)) => None,
+                ("unevaluatedProperties" | "unevaluatedItems" | "patternProperties", _) => None,
                 _ => inner(member),
             })
         }

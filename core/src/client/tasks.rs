@@ -153,7 +153,8 @@ impl Engine {
             .to_json();
         let status = status.and_then(json::as_str).unwrap_or_default();
         task.has_ended = matches!(&*status, "completed" | "failed" | "cancelled");
-        task.interval = interval.and_then(|span| span.parse().ok()).or(task.interval);
+        let interval = interval.and_then(|span| span.parse::<f64>().ok());
+        task.interval = interval.map(|span| span.ceil() as Millis).or(task.interval);
         if let Some(params) = task.new_progress(state).filter(|_| call.wants_progress) {
             self.events.push_back(Event::Progress { request, params });
         }

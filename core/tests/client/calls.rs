@@ -258,16 +258,28 @@ fn problem_with(client: &mut Client, result: Value) -> Option<String> {
     client.outcome(call).unwrap().err().map(|failure| failure.to_string())
 }
 
+/// For a result that breaks the known schema, when the tool's current one is `schema`.
+fn problem_after_listing(client: &mut Client, result: &Value, schema: &Value) -> Option<String> {
+    let call = client.request("tools/call", json!({ "name": "sum" }));
+    client.answer("tools/call", result.clone());
+    client.answer("tools/list", json!({ "tools": [{ "name": "sum", "outputSchema": schema }] }));
+    client.outcome(call).unwrap().err().map(|failure| failure.to_string())
+}
+
 #[test]
 fn a_result_is_checked_against_the_listed_schema() {
     let total = json!({ "total": { "$ref": "#/$defs/n" } });
-    let client =
-        &mut listing(json!({ "properties": total, "$defs": { "n": { "type": "number" } } }));
+    let schema = json!({ "properties": total, "$defs": { "n": { "type": "number" } } });
+    let client = &mut listing(schema.clone());
     let wrong = json!({ "structuredContent": { "total": "3" } });
     assert_eq!(problem_with(client, json!({ "structuredContent": { "total": 3 } })), None);
     assert_eq!(problem_with(client, json!({ "isError": true })), None);
-    assert!(problem_with(client, wrong.clone()).unwrap().contains("- /total: "));
-    assert!(problem_with(client, json!({})).unwrap().ends_with("has no structuredContent"));
+    assert!(problem_after_listing(client, &wrong, &schema).unwrap().contains("- /total: "));
+    let problem = problem_after_listing(client, &json!({}), &schema);
+    assert!(problem.unwrap().ends_with("has no structuredContent"));
+
+    let changed = json!({ "properties": { "total": { "type": "string" } } });
+    assert_eq!(problem_after_listing(&mut listing(schema), &wrong, &changed), None);
 
     client.line(notification("notifications/tools/list_changed", json!({})));
     assert_eq!(problem_with(client, wrong), None);
@@ -285,6 +297,7 @@ fn a_schema_that_could_take_for_ever_is_not_used() {
         json!({ "$ref": "#" }),
         json!({ "$ref": "https://example.com/schema" }),
         json!({ "type": 7 }),
+        json!({ "type": "string", "pattern": "^\\p{L}{200}$" }),
     ] {
         assert_eq!(problem_with(&mut listing(schema), json!({ "structuredContent": {} })), None);
     }
