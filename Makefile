@@ -5,6 +5,7 @@
 
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 PACKAGES := $(TARGET_DIR)/packages
+NOTICES := $(TARGET_DIR)/NOTICES
 
 include */rules.mk
 
@@ -44,6 +45,11 @@ check-target:
 	PYO3_NO_PYTHON=1 cargo clippy --locked --target $(TARGET) \
 		$(foreach library,$(RING) mimalloc,--config 'target.$(TARGET).$(library).rustc-link-lib=[]') \
 		$(foreach crate,node python ffi,--package chainlesschain-mcp-$(crate)) -- -D warnings
+
+$(NOTICES): Cargo.lock bindings-node/scripts/notices.js
+	mkdir -p $(@D)
+	node bindings-node/scripts/notices.js >$@.new
+	mv $@.new $@
 
 dist: packages
 	mkdir -p dist

@@ -12,6 +12,7 @@ lint:: node-package
 check:: node-package
 	node --test --test-concurrency=2 $(wildcard bindings-node/test/*.test.js)
 
-packages:: node-package
+packages:: node-package $(NOTICES)
+	cp $(NOTICES) bindings-node/lib
 	rm -rf $(PACKAGES)/*.tgz $(PACKAGES)/npm
 	node bindings-node/scripts/pack.js $(PACKAGES)

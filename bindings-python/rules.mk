@@ -1,6 +1,7 @@
 .PHONY: python-package
 
 PYTHON ?= python3
+PYTHON_NOTICES := bindings-python/src/chainlesschain_mcp/NOTICES
 PYTHON_SOURCES := bindings-python/src bench/servers bench/programs bench/peers/python examples/notes-python
 
 .venv/installed: bindings-python/requirements.txt
@@ -9,8 +10,10 @@ PYTHON_SOURCES := bindings-python/src bench/servers bench/programs bench/peers/p
 	@touch $@
 
 # Tests and benchmarks run the wheel itself, installed as a user would have it.
-python-package: .venv/installed
+# maturin leaves out what git ignores, so the notices are among the sources only while it runs.
+python-package: .venv/installed $(NOTICES)
 	rm -rf target/wheels
+	trap 'rm $(PYTHON_NOTICES)' EXIT; cp $(NOTICES) $(PYTHON_NOTICES) && \
 	.venv/bin/maturin build --quiet --release --locked --interpreter .venv/bin/python --out target/wheels
 	.venv/bin/pip install --quiet --disable-pip-version-check --no-index --force-reinstall target/wheels/*.whl
 

@@ -46,6 +46,7 @@ check:: c-programs
 lint::
 	cargo clippy --locked --package chainlesschain-mcp --no-default-features -- -D warnings
 
-packages:: c-library
+packages:: c-library $(NOTICES)
+	cp $(NOTICES) $(C_PREFIX)
 	rm -f $(PACKAGES)/*.tar.gz
 	ffi/package/archive $(C_PREFIX) $(PACKAGES)

@@ -57,12 +57,5 @@ const own = {
   cpu: [cpu],
   libc: libc && [libc === 'gnu' ? 'glibc' : libc],
 };
-// A release build writes the licences of the crates in the binary.
-const notices = ['bindings-node/lib/NOTICES'].filter((file) =>
-  fs.existsSync(path.join(root, file)),
-);
-pack(forRegistry, { ...own, version, license, engines, publishConfig }, [
-  binary,
-  'LICENSE',
-  ...notices,
-]);
+const ownFiles = [binary, 'bindings-node/lib/NOTICES', 'LICENSE'];
+pack(forRegistry, { ...own, version, license, engines, publishConfig }, ownFiles);
