@@ -151,7 +151,10 @@ interface Addon {
     forTerminal: boolean,
   ): string;
   /** `onReports` asks for `deliverReports`, in a cluster. */
-  Engine: new (options: string, onReports: () => void) => Engine;
+  Engine: new (
+    options: string,
+    onReports: () => void,
+  ) => Engine;
   /** Only on Unix. */
   Watcher: new (
     descriptor: number,
