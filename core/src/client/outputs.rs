@@ -17,10 +17,12 @@ const MAX_VALUES: usize = 10_000;
 /// For its values times the bytes of a result: each may have to look at all of them.
 const MAX_WORK: usize = 200_000_000;
 
+/// A schema, and how many values it has.
+type Weighed = (Schema, usize);
+
 /// By the tool's name. A schema is compiled at its first use, and is `None` if it cannot be.
-/// The number is how many values it has.
 #[derive(Default)]
-pub(super) struct OutputSchemas(HashMap<String, (String, OnceLock<Option<(Schema, usize)>>)>);
+pub(super) struct OutputSchemas(HashMap<String, (String, OnceLock<Option<Weighed>>)>);
 
 impl OutputSchemas {
     /// Takes a result of `tools/list`.
@@ -65,7 +67,7 @@ impl OutputSchemas {
     }
 }
 
-fn compile(text: &str) -> Option<(Schema, usize)> {
+fn compile(text: &str) -> Option<Weighed> {
     let schema: Value = serde_json::from_str(text).ok()?;
     let mut budget = MAX_VALUES;
     weigh(&schema, &schema, 0, &mut budget)?;
