@@ -30,8 +30,11 @@ impl ClientEngine {
     #[napi(catch_unwind)]
     pub fn poll<'env>(&mut self, env: &'env Env) -> Result<JsString<'env>> {
         let engine = self.ticked();
-        let events: Vec<_> = std::iter::from_fn(|| engine.poll()).map(encode).collect();
-        text::to_js(env, &format!("[{}]", events.join(",")))
+        let mut json = String::from("[");
+        while let Some(event) = engine.poll() {
+            json.extend([if json.len() > 1 { "," } else { "" }, &encode(event)]);
+        }
+        text::to_js(env, &(json + "]"))
     }
 
     /// The milliseconds until `poll` has work to do.

@@ -24,11 +24,21 @@ pub(crate) mod meta {
 }
 
 pub(crate) enum Message<'a> {
-    Request { id: &'a str, envelope: Envelope<'a> },
+    Request {
+        id: &'a str,
+        envelope: Envelope<'a>,
+    },
     Notification(Envelope<'a>),
-    Response { id: Option<&'a str>, outcome: Result<&'a str, RpcError> },
+    Response {
+        id: Option<&'a str>,
+        outcome: Result<&'a str, RpcError>,
+        result_type: Option<&'a str>,
+    },
     Batch(Vec<&'a str>),
-    Invalid { id: Option<&'a str>, error: RpcError },
+    Invalid {
+        id: Option<&'a str>,
+        error: RpcError,
+    },
 }
 
 /// What is read from every request, in one pass. Each `&str` is JSON text inside `text`.
@@ -47,11 +57,12 @@ pub(crate) struct Envelope<'a> {
     pub log_level: Option<&'a str>,
 }
 
-const OUTLINE: [(u8, &str); 17] = [
+const OUTLINE: [(u8, &str); 18] = [
     (0, "jsonrpc"),
     (0, "id"),
     (0, "method"),
     (0, "result"),
+    (1, "resultType"),
     (0, "error"),
     (0, "params"),
     (1, "name"),
@@ -88,7 +99,7 @@ impl<'a> Message<'a> {
             Ok(outline) => outline,
             Err(cause) => return Self::Invalid { id: None, error: parse_error(cause) },
         };
-        let [version, id, method, result, error, rest @ ..] = values;
+        let [version, id, method, result, result_type, error, rest @ ..] = values;
         if !json::is_object(text) {
             return match json::elements_up_to(text, MAX_BATCH) {
                 Some(messages) if !messages.is_empty() => Self::Batch(messages),
@@ -108,7 +119,7 @@ impl<'a> Message<'a> {
                 (None, Some(error)) => Err(RpcError::from_json(error)),
                 (None, None) => Ok(result.unwrap_or("null")),
             };
-            return Self::Response { id: usable_id, outcome };
+            return Self::Response { id: usable_id, outcome, result_type };
         }
 
         let [

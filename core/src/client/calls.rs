@@ -183,7 +183,12 @@ impl Engine {
     }
 
     /// Takes the outcome of an attempt, which ends its call or leads to another attempt.
-    pub(super) fn conclude(&mut self, attempt: u64, outcome: Result<&str, Failure>) {
+    pub(super) fn conclude(
+        &mut self,
+        attempt: u64,
+        outcome: Result<&str, Failure>,
+        result_type: Option<&str>,
+    ) {
         let Some(&id) = self.attempts.get(&attempt) else {
             return outcome.into_iter().for_each(|result| self.cancel_unwanted_task(result));
         };
@@ -192,7 +197,7 @@ impl Engine {
         }
         let step = match outcome {
             _ if self.calls[&id].task.is_some() => self.advance_task(id, outcome),
-            Ok(result) => self.accept_result(id, result),
+            Ok(result) => self.accept_result(id, result, result_type),
             Err(failure) if self.relearn_headers(id, &failure) => Ok(None),
             Err(failure) => Err(failure),
         };
@@ -209,15 +214,19 @@ impl Engine {
     }
 
     /// The call's whole result, or `None` if it goes on.
-    fn accept_result(&mut self, id: RequestId, result: &str) -> Result<Option<String>, Failure> {
+    fn accept_result(
+        &mut self,
+        id: RequestId,
+        result: &str,
+        result_type: Option<&str>,
+    ) -> Result<Option<String>, Failure> {
         if !json::is_object(result) {
             return Err(Failure::protocol("The server's result is not an object"));
         }
         if self.revision.is_modern() {
-            let [kind, requests, state] =
-                json::pick(result, ["resultType", "inputRequests", "requestState"]);
-            match kind.and_then(json::as_str).as_deref() {
+            match result_type.and_then(json::as_str).as_deref() {
                 Some("input_required") => {
+                    let [requests, state] = json::pick(result, ["inputRequests", "requestState"]);
                     return self.begin_round(id, requests, state).map(|()| None);
                 }
                 Some("task") => return self.begin_task(id, result).map(|()| None),

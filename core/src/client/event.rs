@@ -20,7 +20,7 @@ pub struct QuestionId(pub u64);
 #[derive(Debug)]
 #[allow(missing_docs)]
 pub enum Event {
-    /// Write this to the line stream: one message and its newline.
+    /// Write this to the line stream: whole messages, each with its newline.
     Write(Vec<u8>),
     /// Start the server's process again, and read and write that one. Only with `restartable`.
     Restart,

@@ -24,14 +24,14 @@ impl Engine {
     fn accept_message(&mut self, text: &str, attempt: Option<u64>, may_be_batch: bool) -> bool {
         match Message::parse(text) {
             _ if self.phase >= Phase::Closing => {}
-            Message::Response { id: Some(id), outcome } => {
+            Message::Response { id: Some(id), outcome, result_type } => {
                 if let Some(attempt) = number(id) {
-                    self.conclude(attempt, outcome.map_err(Failure::remote));
+                    self.conclude(attempt, outcome.map_err(Failure::remote), result_type);
                 }
             }
-            Message::Response { id: None, outcome: Err(error) } => {
+            Message::Response { id: None, outcome: Err(error), .. } => {
                 match attempt.or(self.only_attempt()) {
-                    Some(attempt) => self.conclude(attempt, Err(Failure::remote(error))),
+                    Some(attempt) => self.conclude(attempt, Err(Failure::remote(error)), None),
                     None => self.emit(Event::Diagnostic(format!(
                         "The server refused a message: {}",
                         excerpt(error.message())

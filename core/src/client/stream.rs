@@ -35,7 +35,7 @@ impl Engine {
             && let Some(&probe) = self.attempts.keys().next()
         {
             self.emit(Event::Restart);
-            return self.conclude(probe, Err(failure));
+            return self.conclude(probe, Err(failure), None);
         }
         self.shut_down(Some(failure));
     }
@@ -43,6 +43,10 @@ impl Engine {
     pub(super) fn write_line(&mut self, message: String) {
         let mut line = json::on_one_line(message).into_bytes();
         line.push(b'\n');
-        self.emit(Event::Write(line));
+        // Requests that are made together cost one system call, at each end.
+        match self.events.back_mut() {
+            Some(Event::Write(lines)) => lines.append(&mut line),
+            _ => self.emit(Event::Write(line)),
+        }
     }
 }

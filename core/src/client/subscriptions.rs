@@ -183,7 +183,7 @@ impl Engine {
             && let Some(call) = self.attempts.get(&attempt).and_then(|id| self.calls.get(id))
             && matches!(call.purpose, Purpose::Listen(_))
         {
-            self.conclude(attempt, Ok("{}"));
+            self.conclude(attempt, Ok("{}"), None);
         }
     }
 

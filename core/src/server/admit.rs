@@ -54,7 +54,7 @@ impl Engine {
                 }
                 return self.answer(sender.route, Answer::Nothing);
             }
-            Message::Response { id, outcome } => {
+            Message::Response { id, outcome, .. } => {
                 if let (Some(id), Some(session)) = (id, sender.session) {
                     self.accept_response(session, id, outcome);
                 }

@@ -94,21 +94,24 @@ impl Client {
 
     fn drain(&mut self) {
         while let Some(event) = self.engine.poll() {
-            let (exchange, request) = match event {
-                Event::Write(line) => (ExchangeId(0), http::Request::new(line)),
-                Event::Http { exchange, request } => (exchange, *request),
+            match event {
+                Event::Write(lines) => {
+                    for line in lines.split_inclusive(|byte| *byte == b'\n') {
+                        self.keep_sent(ExchangeId(0), http::Request::new(line.to_vec()));
+                    }
+                }
+                Event::Http { exchange, request } => self.keep_sent(exchange, *request),
                 Event::Finished { request, result } => {
                     assert!(self.results.insert(request, result).is_none());
-                    continue;
                 }
-                other => {
-                    self.events.push(other);
-                    continue;
-                }
-            };
-            let body = serde_json::from_slice(request.body()).unwrap_or_default();
-            self.sent.push_back(Sent { body, exchange, head: request.map(drop) });
+                other => self.events.push(other),
+            }
         }
+    }
+
+    fn keep_sent(&mut self, exchange: ExchangeId, request: http::Request<Vec<u8>>) {
+        let body = serde_json::from_slice(request.body()).unwrap_or_default();
+        self.sent.push_back(Sent { body, exchange, head: request.map(drop) });
     }
 
     pub fn wait(&mut self, span: Millis) {

@@ -38,7 +38,11 @@ fn the_endpoint_event_resolves_behind_any_prefix() {
     );
     assert_eq!(pair.fetch("GET", "/api/mcp/v1/sse", &[]).status, 404);
 
-    pair.mount = Some(Mount { local: Some([127, 0, 0, 1].into()), prefix_length: Some(4), is_secure: false });
+    pair.mount = Some(Mount {
+        local: Some([127, 0, 0, 1].into()),
+        prefix_length: Some(4),
+        is_secure: false,
+    });
     assert_eq!(endpoint(&mut pair, "/api/mcp/v1/sse", &[]), "/api/mcp/v1/message");
     assert_eq!(endpoint(&mut pair, "/api/mcp/v1/sse", &prefixed), "/edge/api/mcp/v1/message");
     assert_eq!(endpoint(&mut pair, "/mcp/v1/sse/", &[]), "../message");
@@ -53,7 +57,8 @@ fn a_mounted_server_checks_the_host_on_loopback_and_the_origin_always() {
     let mut pair = Pair::new(json!({}));
     let (host, origin) = (("host", "app.example"), ("origin", "http://app.example"));
     for (local, expected) in [("::ffff:127.0.0.1", [403, 403]), ("10.0.0.1", [200, 403])] {
-        pair.mount = Some(Mount { local: local.parse().ok(), prefix_length: Some(4), is_secure: false });
+        pair.mount =
+            Some(Mount { local: local.parse().ok(), prefix_length: Some(4), is_secure: false });
         assert_eq!(
             [&[host][..], &[host, origin]]
                 .map(|headers| pair.fetch("GET", "/mcp/v1/info", headers).status),
@@ -69,7 +74,11 @@ fn oauth_metadata_names_the_url_that_the_client_used() {
     let mut pair = Pair::new(
         json!({ "auth": { "type": "bearer", "jwt": jwt }, "trustProxy": true, "allowedHosts": ["app.example"] }),
     );
-    pair.mount = Some(Mount { local: Some([127, 0, 0, 1].into()), prefix_length: Some(4), is_secure: false });
+    pair.mount = Some(Mount {
+        local: Some([127, 0, 0, 1].into()),
+        prefix_length: Some(4),
+        is_secure: false,
+    });
     let proxy = [
         ("x-forwarded-proto", "https"),
         ("x-forwarded-host", "app.example"),

@@ -77,7 +77,7 @@ impl Engine {
         {
             self.reopen_later(exchange);
         } else {
-            self.conclude(attempt, Err(failure));
+            self.conclude(attempt, Err(failure), None);
         }
     }
 
