@@ -6,8 +6,8 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
-use std::time::{Duration, UNIX_EPOCH};
 
+use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::asking;
@@ -66,11 +66,8 @@ impl Tasks {
 impl Task {
     /// The members that every status has. It lasts for `kept` from its end, whenever that is.
     fn describe<'a>(&self, status: &str, now: Millis, kept: Millis) -> Object<'a> {
-        let timestamp = |time| {
-            format!(
-                r#""{}""#,
-                humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(time))
-            )
+        let timestamp = |time: Millis| {
+            format!(r#""{:.3}""#, Timestamp::from_millisecond(time as i64).unwrap_or_default())
         };
         let age = now - self.created;
         Object::default()
