@@ -13,6 +13,10 @@ pub(crate) const MAX_NESTING: usize = 120;
 
 const MAX_BATCH: usize = 1000;
 
+pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+/// That extension has only a status message for progress, so the numbers go in `_meta`.
+pub(crate) const TASK_PROGRESS: &str = "com.chainlesschain/progress";
+
 /// The `_meta` keys that the protocol reserves.
 pub(crate) mod meta {
     pub const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";

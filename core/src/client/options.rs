@@ -6,8 +6,8 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::Callback;
 use super::http::Url;
-use super::{Callback, tasks};
 use crate::fields::Fields;
 use crate::{Error, LogLevel, Millis, Revision};
 
@@ -139,7 +139,7 @@ fn read_capabilities(
         let extensions = all.entry("extensions").or_insert(json!({})).as_object_mut();
         let extensions = extensions
             .ok_or_else(|| fields.error("capabilities.extensions", "must be an object"))?;
-        extensions.entry(tasks::EXTENSION).or_insert(json!({}));
+        extensions.entry(crate::message::TASKS_EXTENSION).or_insert(json!({}));
     }
     Ok((legacy, json!(all).to_string()))
 }

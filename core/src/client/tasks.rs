@@ -7,11 +7,7 @@ use super::timers::{Timer, backoff};
 use super::{Engine, Event, Failure, FailureKind, RequestId};
 use crate::error::excerpt;
 use crate::json::{self, Object};
-use crate::{Millis, RpcError};
-
-pub(super) const EXTENSION: &str = "io.modelcontextprotocol/tasks";
-/// Where this project's servers keep the numbers of a task's progress, which the extension lacks.
-const PROGRESS: &str = "com.chainlesschain/progress";
+use crate::{Millis, RpcError, message};
 
 const DEFAULT_INTERVAL: Millis = 1000;
 /// A server's `pollIntervalMs: 0` must not make the client spin.
@@ -62,7 +58,7 @@ impl Task {
     /// messages, they are counted.
     fn new_progress(&mut self, state: &str) -> Option<String> {
         let [status, message, meta] = json::pick(state, ["status", "statusMessage", "_meta"]);
-        let numbers = meta.and_then(|meta| json::pick(meta, [PROGRESS])[0]);
+        let numbers = meta.and_then(|meta| json::pick(meta, [message::TASK_PROGRESS])[0]);
         let numbers = numbers.filter(|numbers| json::is_object(numbers));
         let message = message.filter(|_| status == Some(r#""working""#));
         self.progress = numbers.or(message).filter(|news| *news != self.progress)?.into();

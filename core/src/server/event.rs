@@ -64,6 +64,20 @@ pub enum Event {
     Drained,
 }
 
+impl Event {
+    /// The connection that it is output for, if it is output.
+    #[inline]
+    pub fn output_for(&self) -> Option<IoId> {
+        match *self {
+            Self::Head { io, .. }
+            | Self::Write { io, .. }
+            | Self::End { io }
+            | Self::Abort { io } => Some(io),
+            _ => None,
+        }
+    }
+}
+
 /// One run of a handler.
 #[derive(Debug)]
 pub struct Call {

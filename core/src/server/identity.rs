@@ -50,7 +50,7 @@ impl Engine {
             capabilities["extensions"] = extensions.clone().into();
         }
         if revision.is_modern() && self.has_task_tools() {
-            capabilities["extensions"][super::tasks::EXTENSION] = json!({});
+            capabilities["extensions"][crate::message::TASKS_EXTENSION] = json!({});
         }
         capabilities.to_string()
     }

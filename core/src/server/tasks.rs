@@ -18,11 +18,8 @@ use super::results::{Reply, ResultType};
 use super::shutdown::sorted;
 use super::{CallId, Engine, Kind, Principal, Request, Timer};
 use crate::json::{self, Object};
-use crate::{Millis, RpcError};
+use crate::{Millis, RpcError, message};
 
-pub(super) const EXTENSION: &str = "io.modelcontextprotocol/tasks";
-/// The extension has only a status message for progress, so the numbers go in `_meta`.
-const PROGRESS: &str = "com.chainlesschain/progress";
 const ANNOUNCE_AFTER: Millis = 500;
 
 /// A task is filed under the call that it began as.
@@ -93,7 +90,7 @@ impl Task {
 }
 
 pub(super) fn require_extension(request: &Request) -> Result<(), RpcError> {
-    let path = ["extensions", EXTENSION];
+    let path = ["extensions", message::TASKS_EXTENSION];
     let is_declared = request.revision.is_modern() && asking::declares(request, &path);
     if is_declared { Ok(()) } else { Err(asking::missing(&path)) }
 }
@@ -294,7 +291,10 @@ impl Engine {
         (task.describe(status, self.now, self.options.limits.task_result))
             .with_some("statusMessage", progress.map(status_message))
             .with_some("inputRequests", requests)
-            .with_some("_meta", progress.map(|it| Object::default().with(PROGRESS, it).to_json()))
+            .with_some(
+                "_meta",
+                progress.map(|it| Object::default().with(message::TASK_PROGRESS, it).to_json()),
+            )
             .into()
     }
 }

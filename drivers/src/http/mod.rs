@@ -173,13 +173,7 @@ impl HttpDriver {
 
     /// Performs an event, or gives it back if it is not for one of these connections.
     fn perform(&mut self, event: Event, engine: &mut Engine, now: Millis) -> Option<Event> {
-        let (Event::Head { io, .. }
-        | Event::Write { io, .. }
-        | Event::End { io }
-        | Event::Abort { io }) = event
-        else {
-            return Some(event);
-        };
+        let Some(io) = event.output_for() else { return Some(event) };
         let Some(&token) = self.exchanges.get(&io) else { return Some(event) };
         let connection = self.connections.get_mut(&token)?;
         if self.pending.last() != Some(&token) {

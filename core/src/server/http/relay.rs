@@ -371,13 +371,7 @@ impl Engine {
 
     /// Sends a guest's output to its replica. Any other event is given back.
     pub(in crate::server) fn pass_back(&mut self, event: Event) -> Option<Event> {
-        let (Event::Head { io, .. }
-        | Event::Write { io, .. }
-        | Event::End { io }
-        | Event::Abort { io }) = event
-        else {
-            return Some(event);
-        };
+        let Some(io) = event.output_for() else { return Some(event) };
         let Some(&(replica, number)) = self.http.relays.guests.get(&io) else { return Some(event) };
         let part = match event {
             Event::Head { head, .. } => {
