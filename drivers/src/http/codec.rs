@@ -91,7 +91,12 @@ impl Codec {
         Ok(used)
     }
 
-    pub fn write_head(&mut self, mut head: Response<()>) -> Option<Vec<u8>> {
+    /// Gives the part of `buffer` that holds the head.
+    pub fn write_head<'a>(
+        &mut self,
+        mut head: Response<()>,
+        buffer: &'a mut [u8],
+    ) -> Option<&'a [u8]> {
         let (reply, is_body_unread) = match mem::take(self) {
             Self::AwaitingConsent(reply) => (reply.reject(), true),
             Self::ReadingBody(reply) => (reply.abandon(), true),
@@ -107,20 +112,15 @@ impl Codec {
         if is_body_unread {
             head.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
-        let size: usize =
-            head.headers().iter().map(|(name, value)| name.as_str().len() + value.len() + 4).sum();
-        // The spare room takes the status line, and then a small body.
-        let mut bytes = vec![0; size + 512];
         let mut reply = reply.provide(head).ok()?;
-        let length = reply.write(&mut bytes).ok().filter(|_| reply.is_finished())?;
-        bytes.truncate(length);
+        let length = reply.write(buffer).ok().filter(|_| reply.is_finished())?;
         *self = match reply.proceed() {
             SendResponseResult::SendBody(reply) => Self::WritingBody(reply),
             SendResponseResult::Cleanup(reply) => {
                 Self::Written { must_close: reply.must_close_connection() }
             }
         };
-        Some(bytes)
+        Some(&buffer[..length])
     }
 
     /// Frames part of the response's body; the empty part is its end.

@@ -20,6 +20,8 @@ const BODY_BYTES_A_MILLISECOND: usize = 8;
 const WRITE_TIMEOUT: Millis = 60_000;
 /// Closing with input unread resets the connection, and the client may lose our last response.
 const LINGER: Millis = 2000;
+/// A small body joins its head without moving it.
+const ROOM_FOR_BODY: usize = 384;
 /// How every response starts.
 const PROBE: &[u8] = b"HTTP/1.1 ";
 
@@ -124,9 +126,7 @@ impl Connection {
     /// Writes, reads once, and gives the engine whatever has arrived.
     pub fn advance(&mut self, engine: &mut Engine, buffer: &mut [u8], now: Millis) {
         self.write(engine, now);
-        if self.can_read() {
-            self.read(buffer);
-        }
+        self.read(buffer);
         if self.stage != Stage::Serving {
             self.input.clear();
         } else if let Err(status) = self.parse(engine, now) {
@@ -148,7 +148,10 @@ impl Connection {
         }
     }
 
-    fn read(&mut self, buffer: &mut [u8]) {
+    pub fn read(&mut self, buffer: &mut [u8]) {
+        if !self.can_read() {
+            return;
+        }
         match self.socket.read(buffer) {
             Ok(0) => self.is_input_ended = true,
             Ok(count) => {
@@ -233,15 +236,16 @@ impl Connection {
         }
     }
 
-    pub fn start_response(&mut self, mut head: Response<()>) {
+    pub fn start_response(&mut self, mut head: Response<()>, buffer: &mut [u8]) {
         if self.is_last_request {
             head.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
         self.read_deadline = None;
         let already_sent = if self.is_probed { PROBE.len() } else { 0 };
-        let mut bytes = self.codec.write_head(head);
-        bytes.iter_mut().for_each(|bytes| drop(bytes.drain(..already_sent)));
-        self.queue(bytes);
+        let Some(head) = self.codec.write_head(head, buffer) else { return self.close() };
+        let mut bytes = Vec::with_capacity(head.len() + ROOM_FOR_BODY);
+        bytes.extend_from_slice(&head[already_sent..]);
+        self.outbox.push(bytes);
     }
 
     pub fn continue_response(&mut self, body: Vec<u8>, engine: &mut Engine, now: Millis) {

@@ -27,7 +27,8 @@ use socket::Socket;
 use tls::Acceptor;
 
 const LISTENER: Token = Token(0);
-const READ_SIZE: usize = 64 << 10;
+/// For one read, and for a response's head, which may repeat most of the request's.
+const BUFFER_SIZE: usize = 64 << 10;
 /// Timeouts are found by looking at every connection, so not more often than this.
 const SWEEP_INTERVAL: Millis = 1000;
 /// When connections or descriptors have run out, no readiness says that there is room again.
@@ -86,7 +87,7 @@ impl HttpDriver {
             pending: Vec::new(),
             unfinished: Vec::new(),
             authenticating: FxHashSet::default(),
-            buffer: vec![0; READ_SIZE],
+            buffer: vec![0; BUFFER_SIZE],
             next_sweep: None,
             next_accept: None,
             date: (0, HeaderValue::from_static("")),
@@ -186,7 +187,7 @@ impl HttpDriver {
                         (now / 1000, httpdate::fmt_http_date(SystemTime::now()).parse().ok()?);
                 }
                 head.headers_mut().insert(header::DATE, self.date.1.clone());
-                connection.start_response(head);
+                connection.start_response(head, &mut self.buffer);
             }
             Event::Write { bytes, .. } => connection.continue_response(bytes, engine, now),
             Event::End { .. } => {
@@ -226,7 +227,9 @@ impl Driver for HttpDriver {
         for readiness in self.poller.wait(engine, timeout)? {
             has_new_client |= readiness.token() == LISTENER;
             if let Some(connection) = self.connections.get_mut(&readiness.token()) {
+                // Reading all before parsing any keeps each loop's code in the processor's cache.
                 connection.note(readiness);
+                connection.read(&mut self.buffer);
                 self.pending.push(readiness.token());
             }
         }
@@ -259,9 +262,10 @@ impl Driver for HttpDriver {
             if self.pending.is_empty() {
                 break;
             }
-            for token in std::mem::take(&mut self.pending) {
-                self.advance(token, engine, now);
+            for at in 0..self.pending.len() {
+                self.advance(self.pending[at], engine, now);
             }
+            self.pending.clear();
         }
         self.unfinished
             .retain(|token| self.connections.get(token).is_some_and(Connection::can_read));

@@ -83,7 +83,7 @@ fn a_slow_upload_that_keeps_coming_is_not() {
 fn a_reader_that_stalls_is_cut_off() {
     let mut peers = Peers::new();
     peers.send(b"GET /mcp/v1/sse HTTP/1.1\r\nHost: localhost\r\n\r\n", 0);
-    peers.connection.start_response(http::Response::new(()));
+    peers.connection.start_response(http::Response::new(()), &mut [0; 256]);
     assert!(peers.is_open_at(1_000_000));
     peers.connection.continue_response(vec![b'x'; 64 << 20], &mut peers.engine, 1_000_000);
     assert_eq!([1_059_999, 1_060_000].map(|now| peers.is_open_at(now)), [true, false]);

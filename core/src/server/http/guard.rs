@@ -31,14 +31,14 @@ impl Accepts {
         let mut best = [(0, false); 2];
         let values = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
         let mut ranges = values
-            .flat_map(|value| value.split(','))
-            .filter(|range| !range.trim().is_empty())
+            .flat_map(|value| parts(value, b','))
+            .filter(|range| !range.is_empty())
             .peekable();
         if ranges.peek().is_none() {
             return Self { json: true, events: true };
         }
         for range in ranges {
-            let mut parts = range.split(';').map(str::trim_ascii);
+            let mut parts = parts(range, b';');
             let name = parts.next().unwrap_or_default();
             let is_allowed = !parts.any(|part| {
                 part.strip_prefix("q=").is_some_and(|weight| weight.parse() == Ok(0.0))
@@ -72,7 +72,7 @@ impl Engine {
             self.answer_preflight(io, head.headers(), endpoint);
             return Ok(());
         }
-        if !endpoint.methods().split(',').any(|method| method.trim_ascii() == head.method()) {
+        if !parts(endpoint.methods(), b',').any(|method| method == head.method()) {
             return Err(self.method_not_allowed(io, endpoint.methods()));
         }
         match endpoint {
@@ -150,13 +150,21 @@ pub(super) fn only<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a 
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
+/// The trimmed items of a header's list. `str::split` is built for longer texts than these.
+fn parts(list: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut rest = Some(list);
+    std::iter::from_fn(move || {
+        let list = rest?;
+        let end = list.bytes().position(|byte| byte == separator).unwrap_or(list.len());
+        rest = list.get(end + 1..);
+        Some(list[..end].trim_ascii())
+    })
+}
+
 /// An authority without its port, and an IPv6 address without its brackets.
 pub(super) fn host_name(authority: &str) -> &str {
-    let name = match authority.rsplit_once(':') {
-        Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => name,
-        _ => authority,
-    };
-    name.trim_matches(['[', ']'])
+    let before_digits = authority.trim_end_matches(|last: char| last.is_ascii_digit());
+    before_digits.strip_suffix(':').unwrap_or(authority).trim_matches(['[', ']'])
 }
 
 /// A page's images and links send no `Origin`, and could use up the user's own rate limit.
@@ -174,8 +182,8 @@ fn check_fetch_site(headers: &HeaderMap) -> Result<(), RpcError> {
 
 fn check_body(headers: &HeaderMap, limit: usize) -> Result<(), RpcError> {
     // Also what keeps a web page from posting here without a preflight.
-    let media_type = only(headers, &header::CONTENT_TYPE).and_then(|value| value.split(';').next());
-    if !media_type.is_some_and(|name| name.trim_ascii().eq_ignore_ascii_case("application/json")) {
+    let media_type = only(headers, &header::CONTENT_TYPE).and_then(|it| parts(it, b';').next());
+    if !media_type.is_some_and(|name| name.eq_ignore_ascii_case("application/json")) {
         return Err(RpcError::refusal(
             StatusCode::UNSUPPORTED_MEDIA_TYPE,
             "Content-Type must be application/json",

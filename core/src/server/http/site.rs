@@ -32,8 +32,9 @@ impl<'a> Path<'a> {
 
     fn parse(path: &'a str, longest_prefix: Option<usize>) -> Option<Self> {
         let path = path.strip_suffix('/').unwrap_or(path);
-        // Unlike `split_once`, this builds no searcher for a path that is too short.
-        let at = memchr::memmem::find(path.as_bytes(), METADATA_PATH.as_bytes());
+        // Unlike `split_once`, this builds no searcher.
+        let mut windows = path.as_bytes().windows(METADATA_PATH.len());
+        let at = windows.position(|window| window == METADATA_PATH.as_bytes());
         let found = match at.map(|at| (&path[..at], &path[at + METADATA_PATH.len()..])) {
             Some((prefix, "")) => Self { prefix, endpoint: Endpoint::Metadata, resource: "/mcp" },
             Some((prefix, resource)) => {
@@ -60,7 +61,8 @@ fn is_plain_path(path: &str) -> bool {
 /// `host[:port]`, which is then safe to repeat in a URL and a quoted header value.
 fn is_authority(text: &str) -> bool {
     let name = host_name(text);
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~%".contains(&byte);
+    let is_plain =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'~' | b'%');
     match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         Some((address, port)) => {
             address == name && !port.contains(']') && address.parse::<Ipv6Addr>().is_ok()
