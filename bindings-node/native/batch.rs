@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use chainlesschain_mcp::{Event, Millis, Outcome, Request, RpcError};
+use chainlesschain_mcp::{Event, Millis, Outcome, RpcError};
 use chainlesschain_mcp_core::quote;
 use http::HeaderMap;
 use serde_json::{Map, Value};
@@ -68,7 +68,7 @@ impl Batch {
     fn push(&mut self, event: Event) {
         match event {
             Event::Call(call) => {
-                self.start(EventType::Call).number(call.id.0).context(&call.request);
+                self.start(EventType::Call).number(call.id.0).raw(|raw| call.write_context(raw));
                 self.number(call.handler.0.into()).json(call.arguments());
                 if call.is_completion || call.inputs.is_some() {
                     self.number(call.is_completion.into())
@@ -76,9 +76,10 @@ impl Batch {
                 }
                 self
             }
-            Event::Intercept { call, request } => {
-                self.start(EventType::Intercept).number(call.0).context(&request)
-            }
+            Event::Intercept { call, request } => self
+                .start(EventType::Intercept)
+                .number(call.0)
+                .raw(|raw| request.write_context(raw)),
             Event::Proceeded { call, result } => {
                 self.start(EventType::Proceeded).number(call.0).result(&result)
             }
@@ -160,10 +161,6 @@ impl Batch {
         self.number(self.raw.len() as u64);
         write(&mut self.raw);
         self.number(self.raw.len() as u64)
-    }
-
-    fn context(&mut self, request: &Request) -> &mut Self {
-        self.raw(|raw| request.write_context(raw))
     }
 
     /// An error or `null`, and then the value.

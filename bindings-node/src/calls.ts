@@ -39,6 +39,7 @@ export class Calls {
 
   call(event: CallEvent, raw: string): void {
     const run = this.#enter(event[1], raw, event[2], event[3]);
+    run.arguments = event[5];
     run.inputs = event[7];
     const handler = this.handlers.get(event[4]);
     const invoke = (): unknown => invokeHandler(handler, event[5], run.context, Boolean(event[6]));

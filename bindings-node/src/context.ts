@@ -23,6 +23,7 @@ interface Details {
   clientInfo?: Implementation;
   clientCapabilities: ClientCapabilities;
   message: { method: string; params?: JsonObject | null };
+  omitsArguments?: true;
 }
 
 export interface Elicit {
@@ -60,9 +61,12 @@ export class Context {
     return this.#request.message.method;
   }
 
-  /** As the client sent them. Changing them has no effect. */
+  /** As the client sent them. Middleware cannot change what the handler gets through these. */
   get params(): Readonly<Untyped> {
-    return this.#request.message.params ?? {};
+    const { message, omitsArguments } = this.#request;
+    const params = message.params ?? {};
+    if (omitsArguments) params.arguments = this.#run.arguments;
+    return params;
   }
 
   /** The request's `_meta`. */

@@ -19,6 +19,8 @@ export class Run {
   readonly context: Context = new Context(this);
   /** How many of the middleware and the handler are running. */
   active = 0;
+  /** Once the handler has them. */
+  arguments: unknown;
   inputs: Inputs | null | undefined;
   /** Carries `AsyncLocalStorage` from the middleware to the handler. */
   scope: AsyncResource | undefined;

@@ -102,6 +102,12 @@ impl Call {
     pub fn arguments(&self) -> &str {
         self.arguments.as_deref().unwrap_or_else(|| self.request.arguments())
     }
+
+    /// As [`Request::write_context`], without a second copy of [`arguments`](Self::arguments):
+    /// where the message has those, it has `null` instead, and `omitsArguments` is set.
+    pub fn write_context(&self, out: &mut String) {
+        self.request.write_context_but(self.arguments.is_none(), out);
+    }
 }
 
 /// How a handler or middleware ended.

@@ -194,6 +194,10 @@ impl Request {
     /// Appends all that a handler's context shows, for a binding to parse if it is asked:
     /// `{ protocolVersion, sessionId, principal, clientInfo, clientCapabilities, message }`.
     pub fn write_context(&self, out: &mut String) {
+        self.write_context_but(false, out);
+    }
+
+    pub(super) fn write_context_but(&self, omits_arguments: bool, out: &mut String) {
         out.extend([r#"{"protocolVersion":""#, self.revision.as_str(), "\""]);
         if let Some(id) = &self.session_id {
             out.extend([r#","sessionId":""#, id, "\""]);
@@ -205,7 +209,14 @@ impl Request {
             out.extend([r#","clientInfo":"#, info]);
         }
         out.extend([r#","clientCapabilities":"#, self.client_capabilities()]);
-        out.extend([r#","message":"#, &self.text, "}"]);
+        out.push_str(r#","message":"#);
+        match self.arguments.as_ref().filter(|_| omits_arguments) {
+            Some(Range { start, end }) => {
+                out.extend([&self.text[..*start], "null", &self.text[*end..]]);
+                out.push_str(r#","omitsArguments":true}"#);
+            }
+            None => out.extend([&self.text, "}"]),
+        }
     }
 
     pub(super) fn size(&self) -> usize {
