@@ -111,28 +111,47 @@ export interface AnyDefinition {
   handler(args: never, ctx: Context): unknown;
 }
 
-/** @internal Splits a definition into the engine's JSON and the functions. */
-export function prepare(definition: AnyDefinition): [json: string, handler: Handler] {
-  const { handler, complete, inputSchema, outputSchema, ...members } = definition;
-  try {
-    if (typeof handler !== 'function') throw new TypeError('handler must be a function');
-    const input = inputSchema && readSchema(inputSchema, 'input');
-    const output = outputSchema && readSchema(outputSchema, 'output');
-    const json = toCheckedJson({
-      ...members,
-      inputSchema: input?.json,
-      outputSchema: output?.json,
-      complete: complete && Object.keys(complete),
-      generated: [input?.validate && 'inputSchema', output?.validate && 'outputSchema'].filter(
-        Boolean,
-      ),
-    });
-    return [
-      json,
-      { run: handler.bind(definition) as Handler['run'], validate: input?.validate, complete },
-    ];
-  } catch (cause) {
-    const key = members.uriTemplate ?? members.uri ?? members.name;
-    throw new TypeError(`${JSON.stringify(key)}: ${asError(cause).message}`, { cause });
+/** @internal Splits definitions into the engine's JSON and the functions. */
+export class Preparer {
+  /** A schema that definitions share is read once, so none may change while this is in use. */
+  readonly #read = { input: new Map<Schema, Written>(), output: new Map<Schema, Written>() };
+
+  prepare(definition: AnyDefinition): [json: string, handler: Handler] {
+    const { handler, complete, inputSchema, outputSchema, ...rest } = definition;
+    try {
+      if (typeof handler !== 'function') throw new TypeError('handler must be a function');
+      const input = inputSchema && this.#write(inputSchema, 'input');
+      const output = outputSchema && this.#write(outputSchema, 'output');
+      const members: JsonObject = rest;
+      members.complete = complete && Object.keys(complete);
+      members.generated = [
+        input?.validate && 'inputSchema',
+        output?.validate && 'outputSchema',
+      ].filter(Boolean);
+      return [
+        `{${input?.member ?? ''}${output?.member ?? ''}${toCheckedJson(members).slice(1)}`,
+        { run: handler.bind(definition) as Handler['run'], validate: input?.validate, complete },
+      ];
+    } catch (cause) {
+      const key = rest.uriTemplate ?? rest.uri ?? rest.name;
+      throw new TypeError(`${JSON.stringify(key)}: ${asError(cause).message}`, { cause });
+    }
   }
+
+  #write(schema: Schema, side: 'input' | 'output'): Written {
+    let written = this.#read[side].get(schema);
+    if (!written) {
+      const { json, validate } = readSchema(schema, side);
+      const member = `${toCheckedJson({ [`${side}Schema`]: json }).slice(1, -1)},`;
+      written = { member, validate };
+      this.#read[side].set(schema, written);
+    }
+    return written;
+  }
+}
+
+interface Written {
+  /** The schema's key and JSON, and a comma. */
+  member: string;
+  validate: ReadSchema['validate'];
 }

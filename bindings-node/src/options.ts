@@ -167,10 +167,19 @@ export function flatten(options: ServerOptions): ServerOptions {
  * engine would take a misplaced guard for one that was never set.
  */
 export function toCheckedJson(given: object): string {
-  return JSON.stringify(given, (key, value) => {
+  const json = JSON.stringify(given);
+  checkNothingIsDropped(given);
+  return json;
+}
+
+/** A replacer would do, but it makes `JSON.stringify` several times slower. */
+function checkNothingIsDropped(given: object): void {
+  if ('toJSON' in given) return;
+  for (const key of Object.keys(given)) {
+    const value = given[key as keyof object] as unknown;
     if (typeof value === 'function')
       throw new TypeError(`${key} is not a key that takes a function`);
     if (Number.isNaN(value)) throw new TypeError(`${key} is NaN`);
-    return value;
-  });
+    if (typeof value === 'object' && value !== null) checkNothingIsDropped(value);
+  }
 }

@@ -8,7 +8,7 @@ import type {
   ResourceTemplateDefinition,
   ToolDefinition,
 } from './definitions.js';
-import { prepare } from './definitions.js';
+import { Preparer } from './definitions.js';
 import { asError } from './errors.js';
 import { Hooks, printLog } from './hooks.js';
 import { fetchKeys } from './keys.js';
@@ -62,11 +62,12 @@ export class MCPServer {
     this.#calls = new Calls(this.bridge);
 
     for (const layer of [middleware ?? []].flat()) this.use(layer);
-    for (const tool of tools ?? []) this.addTool(tool);
-    for (const resource of resources ?? []) this.addResource(resource);
-    for (const template of resourceTemplates ?? []) this.addResourceTemplate(template);
-    for (const prompt of prompts ?? []) this.addPrompt(prompt);
-    for (const method of methods ?? []) this.addMethod(method);
+    const preparer = new Preparer();
+    for (const tool of tools ?? []) this.#add(Kind.Tool, tool, preparer);
+    for (const resource of resources ?? []) this.#add(Kind.Resource, resource, preparer);
+    for (const template of resourceTemplates ?? []) this.#add(Kind.Template, template, preparer);
+    for (const prompt of prompts ?? []) this.#add(Kind.Prompt, prompt, preparer);
+    for (const method of methods ?? []) this.#add(Kind.Method, method, preparer);
   }
 
   /** The `/mcp` URL, while the server listens for HTTP. */
@@ -205,8 +206,8 @@ export class MCPServer {
     return this.handleMessage(request);
   }
 
-  #add(kind: Kind, definition: AnyDefinition): this {
-    const [json, handler] = prepare(definition);
+  #add(kind: Kind, definition: AnyDefinition, preparer = new Preparer()): this {
+    const [json, handler] = preparer.prepare(definition);
     this.bridge.engine.register(kind, json, ++this.#lastHandler);
     this.#calls.handlers.set(this.#lastHandler, handler);
     return this;

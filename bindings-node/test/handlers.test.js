@@ -155,6 +155,33 @@ test('the context describes its request, even after the call has ended', async (
   await assert.rejects(ctx.roots(), /already ended/);
 });
 
+test('the context has the arguments as they were sent, where the handler gets others', async () => {
+  const inputSchema = { properties: { n: { type: 'integer' } } };
+  const server = serverWith({ inputSchema, handler: (args, ctx) => ({ args, sent: ctx.params }) });
+  assert.deepEqual((await call(server, { n: '1' })).structuredContent, {
+    args: { n: 1 },
+    sent: { name: 't', arguments: { n: '1' } },
+  });
+});
+
+test('each tool keeps a shared schema as it was when the tool was added', async () => {
+  const inputSchema = { required: ['a'] };
+  const tool = (name) => ({ name, inputSchema, outputSchema: inputSchema, handler: (it) => it });
+  const server = createServer({ tools: [tool('one'), tool('two')] });
+  inputSchema.required = ['b'];
+  server.addTool(tool('three')).removeTool('one');
+  const { tools } = (await server.handleMessage(request(1, 'tools/list', { _meta: MODERN })))
+    .result;
+  assert.deepEqual(
+    tools.map(({ name, inputSchema, outputSchema }) => [name, inputSchema, outputSchema]),
+    [
+      ['two', { required: ['a'], type: 'object' }, { required: ['a'] }],
+      ['three', { required: ['b'], type: 'object' }, { required: ['b'] }],
+    ],
+  );
+  assert.equal((await server.handleMessage(callTool(2, 'two', { b: 1 }))).result.isError, true);
+});
+
 test('a timeout aborts the signal', async () => {
   let aborted;
   const handler = (_, { signal }) => {

@@ -35,12 +35,6 @@ impl Fields {
         serde_json::from_value(value).map_err(|cause| self.error(key, format!("has an {cause}")))
     }
 
-    /// As `optional`, but a large object is moved and not rebuilt.
-    pub fn object(&mut self, key: &'static str) -> Result<Option<Map<String, Value>>, Error> {
-        let members = self.unread.get_mut(key).and_then(Value::as_object_mut).map(std::mem::take);
-        Ok(self.optional(key)?.map(|emptied| members.unwrap_or(emptied)))
-    }
-
     pub fn required<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<T, Error> {
         self.optional(key)?.ok_or_else(|| self.error(key, "is required"))
     }

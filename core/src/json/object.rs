@@ -50,6 +50,12 @@ impl<'a> Object<'a> {
         removed.last().map(|(_, value)| value).filter(|value| value != "null")
     }
 
+    /// As [`remove`](Self::remove), but the key stays, with `null`.
+    pub fn blank(&mut self, key: &str) -> Option<Cow<'a, str>> {
+        let (_, value) = self.0.iter_mut().rfind(|(name, _)| name == key)?;
+        Some(std::mem::replace(value, "null".into())).filter(|value| value != "null")
+    }
+
     /// Serializers write `null` for an optional member, which the protocol's schema forbids.
     pub fn remove_nulls(&mut self) {
         self.0.retain(|(_, value)| value != "null");

@@ -1,12 +1,13 @@
 //! The registered definitions, in a stable order, and the pages that list them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::definition::{Definition, Kind};
-use super::results::Reply;
+use super::results::{ENVELOPE_SIZE, Reply};
 use super::{Engine, HandlerId, Request};
 use crate::error::excerpt;
 use crate::{Error, RpcError};
@@ -18,7 +19,7 @@ pub(super) struct Catalog([Shelf; Kind::ALL.len()]);
 #[derive(Default)]
 struct Shelf {
     by_position: BTreeMap<u64, Arc<Definition>>,
-    by_key: HashMap<String, (u64, Arc<Definition>)>,
+    by_key: FxHashMap<String, (u64, Arc<Definition>)>,
     next_position: u64,
 }
 
@@ -47,7 +48,8 @@ impl Engine {
         definition: &str,
         handler: HandlerId,
     ) -> Result<(), Error> {
-        let definition = Arc::new(Definition::parse(kind, definition, handler, self.host)?);
+        let definition = Definition::parse(kind, definition, handler, self.host, &mut self.schemas);
+        let definition = Arc::new(definition?);
         let shelf = &mut self.catalog.0[kind as usize];
         if shelf.by_key.contains_key(&definition.key) {
             return Err(Error(format!(
@@ -102,6 +104,9 @@ impl Engine {
         parts.extend(entries.skip(1));
         let next = rest.next().map(|(position, _)| format!(r#","nextCursor":"from-{position}""#));
         parts.extend(["]", next.as_deref().unwrap_or_default()]);
-        Ok(Reply::new(parts.concat()).cacheable())
+        let size: usize = parts.iter().map(|part| part.len()).sum();
+        let mut members = String::with_capacity(size + ENVELOPE_SIZE);
+        members.extend(parts);
+        Ok(Reply::new(members).cacheable())
     }
 }

@@ -1,6 +1,6 @@
 //! What a host registers: tools, resources, templates, prompts and custom methods.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value, json};
 
@@ -8,13 +8,14 @@ use super::HandlerId;
 use super::builder::Host;
 use super::request::Method;
 use super::results::CacheHints;
+use super::schemas::{Declared, Role, Schemas};
 use crate::fields::Fields;
-use crate::headers::MirroredArgument;
+use crate::json::{self, Object};
 use crate::message::MAX_NESTING;
 use crate::revision::{Feature, Revision};
-use crate::schema::{Schema, rewrite};
+use crate::schema::rewrite;
 use crate::template::UriTemplate;
-use crate::{Error, Millis, json};
+use crate::{Error, Millis};
 
 type Members = Map<String, Value>;
 
@@ -74,26 +75,36 @@ pub(super) struct Definition {
     pub key: String,
     pub handler: HandlerId,
     pub timeout: Option<Millis>,
-    pub input: Option<Schema>,
-    pub output: Option<Schema>,
+    pub input: Option<Arc<Declared>>,
+    pub output: Option<Arc<Declared>>,
     pub scopes: Vec<String>,
     pub task: TaskSupport,
-    pub mirrored: Vec<MirroredArgument>,
     pub template: Option<UriTemplate>,
     pub allows_traversal: bool,
     pub completers: Vec<String>,
     pub cache: CacheHints,
     pub mime_type: Option<String>,
-    /// Whether its output schema allows something other than an object.
-    pub has_loose_output: bool,
-    /// Its entry in a list, as the latest revision has it. A tree would be ten times the size.
+    /// Its entry in a list, as the latest revision has it, but for a tool's schemas.
     listing: String,
     listing_by_revision: [OnceLock<String>; Revision::ALL.len()],
 }
 
 impl Definition {
-    pub fn parse(kind: Kind, json: &str, handler: HandlerId, host: Host) -> Result<Self, Error> {
-        let mut fields = Fields::parse(&format!("{}: ", kind.noun()), json)?;
+    pub fn parse(
+        kind: Kind,
+        json: &str,
+        handler: HandlerId,
+        host: Host,
+        schemas: &mut Schemas,
+    ) -> Result<Self, Error> {
+        let json = json::replace_lone_surrogates(json);
+        // Schemas are most of the text, and `schemas` may know them already.
+        let mut members = Object::parse(&json);
+        let [input, output] = ["inputSchema", "outputSchema"]
+            .map(|key| members.as_mut().and_then(|members| members.blank(key)));
+        let rest = members.map(|members| members.to_json());
+        let mut fields =
+            Fields::parse(&format!("{}: ", kind.noun()), rest.as_ref().map_or(&json, |it| it))?;
         let key: String = fields.required(kind.key())?;
         if key.is_empty() {
             return Err(fields.error(kind.key(), "must not be empty"));
@@ -107,51 +118,58 @@ impl Definition {
             output: None,
             scopes: Vec::new(),
             task: TaskSupport::Never,
-            mirrored: Vec::new(),
             template: None,
             allows_traversal: false,
             completers: Vec::new(),
             cache: CacheHints::default(),
             mime_type: None,
-            has_loose_output: false,
             listing: String::new(),
             listing_by_revision: Default::default(),
             key,
         };
         let generated = fields.optional("generated")?.unwrap_or_default();
         let listing = Members::from_iter([(kind.key().to_owned(), definition.key.as_str().into())]);
-        let mut reader = Reader { fields, generated, host, listing, definition: &mut definition };
+        let mut reader =
+            Reader { fields, generated, host, schemas, listing, definition: &mut definition };
+        let (input, output) = (input.as_deref(), output.as_deref());
         match kind {
-            Kind::Tool => reader.tool()?,
+            Kind::Tool => reader.tool(input, output)?,
             Kind::Resource => reader.resource()?,
             Kind::Template => reader.template()?,
-            Kind::Prompt => reader.prompt()?,
-            Kind::Method => reader.method()?,
+            Kind::Prompt => reader.prompt(input)?,
+            Kind::Method => reader.method(input)?,
         }
         let Reader { fields, listing, .. } = reader;
         let listing = Value::Object(listing);
         definition.mime_type = listing["mimeType"].as_str().map(Into::into);
-        definition.has_loose_output =
-            listing.get("outputSchema").is_some_and(|schema| schema["type"] != "object");
         definition.listing = listing.to_string();
-        // Inlining references can do that.
         if json::is_nested_deeper(&definition.listing, MAX_NESTING) {
             let problem = format!("are nested deeper than the limit of {MAX_NESTING}");
-            return Err(fields.error("its schemas", problem));
+            return Err(fields.error("its members", problem));
         }
         fields.finish()?;
         Ok(definition)
     }
 
+    /// Whether its output schema allows something other than an object.
+    pub fn has_loose_output(&self) -> bool {
+        self.output.as_ref().is_some_and(|schema| schema.is_loose)
+    }
+
     /// Its entry in a list, with only what `revision` defines.
     pub fn listed(&self, revision: Revision) -> &str {
-        if revision == Revision::LATEST {
-            return &self.listing;
-        }
         self.listing_by_revision[revision as usize].get_or_init(|| {
+            let mut latest = Object::parse(&self.listing).expect("it was written from a map");
+            for (key, schema) in [("inputSchema", &self.input), ("outputSchema", &self.output)] {
+                let schema = schema.as_ref().filter(|_| self.kind == Kind::Tool);
+                latest = latest.with_some(key, schema.map(|schema| &schema.listed));
+            }
+            if revision == Revision::LATEST {
+                return latest.to_json();
+            }
             let mut listing: Members =
-                serde_json::from_str(&self.listing).expect("it was written from a map");
-            if self.has_loose_output && !revision.has(Feature::StructuredContentOfAnyType) {
+                serde_json::from_str(&latest.to_json()).expect("its nesting was checked");
+            if self.has_loose_output() && !revision.has(Feature::StructuredContentOfAnyType) {
                 listing["outputSchema"] = rewrite::wrap_in_result(&listing["outputSchema"]);
             }
             if self.kind == Kind::Tool && !revision.has(Feature::ToolAnnotations) {
@@ -186,12 +204,13 @@ struct Reader<'a> {
     fields: Fields,
     generated: Vec<String>,
     host: Host,
+    schemas: &'a mut Schemas,
     listing: Members,
     definition: &'a mut Definition,
 }
 
 impl Reader<'_> {
-    fn tool(&mut self) -> Result<(), Error> {
+    fn tool(&mut self, input: Option<&str>, output: Option<&str>) -> Result<(), Error> {
         self.descriptive_members()?;
         self.fields.copy::<Members>("annotations", &mut self.listing)?;
         self.definition.scopes = self.fields.optional("scopes")?.unwrap_or_default();
@@ -210,16 +229,8 @@ impl Reader<'_> {
             Some(value) if value == "required" => TaskSupport::Required,
             Some(_) => return Err(self.fields.error("task", r#"must be a boolean or "required""#)),
         };
-        let input = self.input_schema()?.unwrap_or_else(|| json!({ "type": "object" }));
-        self.definition.input = Some(self.compile_input(input.clone())?);
-        self.definition.mirrored = MirroredArgument::declared_in(&input).map_err(|problem| {
-            self.fields.error("inputSchema", format!("is invalid: {problem}"))
-        })?;
-        self.listing.insert("inputSchema".into(), input);
-        if let Some(output) = self.schema("outputSchema")? {
-            self.definition.output = Some(self.compile("outputSchema", &output)?);
-            self.listing.insert("outputSchema".into(), output);
-        }
+        self.definition.input = self.schema("inputSchema", input.or(Some("{}")))?;
+        self.definition.output = self.schema("outputSchema", output)?;
         Ok(())
     }
 
@@ -240,26 +251,33 @@ impl Reader<'_> {
         self.resource_members()
     }
 
-    fn prompt(&mut self) -> Result<(), Error> {
+    fn prompt(&mut self, input: Option<&str>) -> Result<(), Error> {
         self.descriptive_members()?;
-        let (arguments, schema) = match self.input_schema()? {
-            Some(schema) => (arguments_of(&schema), schema),
-            None => self.prompt_arguments()?,
+        let mut declared = self.schema("inputSchema", input)?;
+        let (arguments, schema) = match &declared {
+            Some(declared) => {
+                let schema = serde_json::from_str(&declared.listed).expect("it was a value");
+                (arguments_of(&schema), schema)
+            }
+            None => {
+                let (arguments, schema) = self.prompt_arguments()?;
+                declared = self.schema("inputSchema", Some(&schema.to_string()))?;
+                (arguments, schema)
+            }
         };
         self.completers(|name| schema["properties"].get(name).is_some())?;
-        self.definition.input = Some(self.compile_input(schema)?);
+        self.definition.input = declared;
         if !arguments.is_empty() {
             self.listing.insert("arguments".into(), arguments.into());
         }
         Ok(())
     }
 
-    fn method(&mut self) -> Result<(), Error> {
+    fn method(&mut self, input: Option<&str>) -> Result<(), Error> {
         if Method::named(&self.definition.key) != Method::Custom {
             return Err(self.fields.error("name", "belongs to the protocol"));
         }
-        self.definition.input =
-            self.input_schema()?.map(|schema| self.compile_input(schema)).transpose()?;
+        self.definition.input = self.schema("inputSchema", input)?;
         Ok(())
     }
 
@@ -313,35 +331,19 @@ impl Reader<'_> {
         }
     }
 
-    fn schema(&mut self, key: &'static str) -> Result<Option<Value>, Error> {
-        let mut schema = self.fields.object(key)?.map(Value::Object);
-        if let Some(schema) = &mut schema
-            && self.generated.iter().any(|generated| generated == key)
-        {
-            rewrite::tidy(schema);
-        }
-        Ok(schema)
-    }
-
-    fn input_schema(&mut self) -> Result<Option<Value>, Error> {
-        let Some(mut schema) = self.schema("inputSchema")? else { return Ok(None) };
-        if schema.get("type").is_some_and(|kind| kind != "object") {
-            return Err(self.fields.error("inputSchema", "must describe an object"));
-        }
-        schema["type"] = "object".into();
-        Ok(Some(schema))
-    }
-
-    fn compile_input(&self, mut schema: Value) -> Result<Schema, Error> {
-        if self.host.rounds_large_integers {
-            rewrite::bound_integers(&mut schema);
-        }
-        self.compile("inputSchema", &schema)
-    }
-
-    fn compile(&self, key: &str, schema: &Value) -> Result<Schema, Error> {
-        Schema::compile(schema)
-            .map_err(|cause| self.fields.error(key, format!("is invalid: {cause}")))
+    fn schema(
+        &mut self,
+        key: &'static str,
+        text: Option<&str>,
+    ) -> Result<Option<Arc<Declared>>, Error> {
+        self.fields.optional::<()>(key)?;
+        let role = Role {
+            kind: self.definition.kind,
+            is_input: key == "inputSchema",
+            is_generated: self.generated.iter().any(|generated| generated == key),
+        };
+        let declared = text.map(|text| self.schemas.declare(text, role, self.host));
+        declared.transpose().map_err(|problem| self.fields.error(key, problem))
     }
 }
 

@@ -177,7 +177,10 @@ fn check_arguments<'a>(
     arguments: &'a str,
 ) -> Result<Cow<'a, str>, RpcError> {
     let Some(schema) = &definition.input else { return Ok(Cow::Borrowed(arguments)) };
-    schema.check_arguments(arguments).map_err(|violations| results::invalid_arguments(&violations))
+    schema
+        .checker
+        .check_arguments(arguments)
+        .map_err(|violations| results::invalid_arguments(&violations))
 }
 
 pub(super) fn check_uri(uri: &str) -> Result<(), RpcError> {

@@ -25,6 +25,7 @@ mod middleware;
 mod options;
 mod request;
 mod results;
+mod schemas;
 mod session;
 mod shutdown;
 mod stream;
@@ -57,6 +58,7 @@ pub struct Engine {
     host: builder::Host,
     identity: identity::Identity,
     catalog: catalog::Catalog,
+    schemas: schemas::Schemas,
 
     now: Millis,
     timers: BTreeSet<(Millis, Timer)>,
@@ -113,6 +115,7 @@ impl Engine {
             options,
             host,
             catalog: Default::default(),
+            schemas: Default::default(),
             now,
             timers: Default::default(),
             events: Default::default(),

@@ -29,7 +29,7 @@ impl Engine {
         }
         let tool =
             self.catalog.get(Kind::Tool, &target).filter(|_| request.method == Method::CallTool);
-        for argument in tool.iter().flat_map(|tool| &tool.mirrored) {
+        for argument in tool.iter().flat_map(|tool| &tool.input).flat_map(|input| &input.mirrored) {
             let agrees =
                 match (decoded(given, &argument.header)?, argument.value(request.arguments())) {
                     (Some(header), Some(value)) => {

@@ -4,7 +4,8 @@ mod content;
 mod reply;
 mod tool;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
+use base64::Engine as _;
+use base64::engine::general_purpose::PAD;
 use serde::Deserialize;
 
 use super::definition::Definition;
@@ -17,6 +18,8 @@ pub(crate) use reply::CacheHints;
 pub(super) use reply::{Reply, ResultType};
 
 const MAX_SUGGESTIONS: usize = 100;
+/// What a response usually has around its payload.
+pub(super) const ENVELOPE_SIZE: usize = 256;
 
 /// Why an outcome gives no result.
 pub(super) enum Unfit<'a> {
@@ -193,7 +196,7 @@ fn resource(
         let mime_type = definition.and_then(|it| it.mime_type.as_deref()).unwrap_or(usual_type);
         let (uri, mime_type) = (json::quote(uri), json::quote(mime_type));
         let mut members = format!(r#""contents":[{{"uri":{uri},"mimeType":{mime_type},"{key}":"#);
-        members.reserve(size);
+        members.reserve(size + ENVELOPE_SIZE);
         members
     };
     let of_text = |usual_type, text| {
@@ -205,7 +208,7 @@ fn resource(
         Value::Bytes(bytes) => {
             let mut members = start("application/octet-stream", "blob", bytes.len() / 3 * 4 + 8);
             members.push('"');
-            BASE64_STANDARD.encode_string(bytes, &mut members);
+            blob_encoder().encode_string(bytes, &mut members);
             members + r#""}]"#
         }
         Value::Json(text, _) => of_text("application/json", text),
@@ -213,6 +216,13 @@ fn resource(
         Value::Nothing => return Err("it is empty".into()),
     };
     Ok(Reply::new(members).cacheable().or_hints(hints))
+}
+
+fn blob_encoder() -> impl base64::Engine {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    return base64::engine::Simd::standard(PAD);
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    return base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, PAD);
 }
 
 fn prompt(value: Value, revision: Revision) -> Result<Reply, String> {

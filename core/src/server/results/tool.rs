@@ -1,14 +1,14 @@
 //! The result of `tools/call`.
 
 use super::content::Block;
-use super::{Reply, Value};
+use super::{ENVELOPE_SIZE, Reply, Value};
 use crate::json::{self, Object};
 use crate::revision::{Feature, Revision};
 use crate::schema;
 use crate::server::definition::Definition;
 
 pub(super) fn error(message: &str) -> Reply {
-    Reply::new(text_content(message) + r#","isError":true"#).failed(true)
+    Reply::new(text_content(message, 0) + r#","isError":true"#).failed(true)
 }
 
 pub(super) fn result(
@@ -22,7 +22,7 @@ pub(super) fn result(
             .or(Err("it is empty, but the tool has an outputSchema".into())),
         Value::Nothing => Ok(Reply::new(r#""content":[]"#.into())),
         Value::Text(text) if is_structured => plain(tool, &json::quote(text), revision),
-        Value::Text(text) => Ok(Reply::new(text_content(text))),
+        Value::Text(text) => Ok(Reply::new(text_content(text, 0))),
         Value::Bytes(_) => Err("a tool gives bytes as an image, audio or resource block".into()),
         Value::Json(json, None) => plain(tool, json, revision),
         Value::Json(json, Some(result)) => match blocks_of(result, is_structured) {
@@ -56,7 +56,7 @@ pub(super) fn plain(
     revision: Revision,
 ) -> Result<Reply, String> {
     check_output(tool, value)?;
-    let mut members = text_content(value);
+    let mut members = text_content(value, value.len());
     if let Some([open, close]) = structured_wrapping(tool, value, revision) {
         members.extend([r#","structuredContent":"#, open, value, close]);
     }
@@ -104,7 +104,7 @@ fn full(
 
 fn check_output(tool: Option<&Definition>, value: &str) -> Result<(), String> {
     let Some(schema) = tool.and_then(|tool| tool.output.as_ref()) else { return Ok(()) };
-    schema.check(value).map_err(|broken| {
+    schema.checker.check(value).map_err(|broken| {
         format!("it does not match the outputSchema:{}", schema::describe(&broken))
     })
 }
@@ -115,7 +115,7 @@ fn structured_wrapping(
     value: &str,
     revision: Revision,
 ) -> Option<[&'static str; 2]> {
-    let is_loose = !json::is_object(value) || tool.is_some_and(|tool| tool.has_loose_output);
+    let is_loose = !json::is_object(value) || tool.is_some_and(Definition::has_loose_output);
     let must_wrap = is_loose && !revision.has(Feature::StructuredContentOfAnyType);
     revision.has(Feature::StructuredContent).then_some(if must_wrap {
         [r#"{"result":"#, "}"]
@@ -128,9 +128,10 @@ fn text_block(text: &str) -> String {
     [r#"{"type":"text","text":"#, &json::quote(text), "}"].concat()
 }
 
-fn text_content(text: &str) -> String {
+/// With room for `more` bytes and for the rest of the response.
+fn text_content(text: &str, more: usize) -> String {
     const START: &str = r#""content":[{"type":"text","text":"#;
-    let mut members = String::with_capacity(START.len() + json::quoted_size(text)) + START;
+    let mut members = String::with_capacity(json::quoted_size(text) + more + ENVELOPE_SIZE) + START;
     json::push_quoted(&mut members, text);
     members + "}]"
 }

@@ -2,6 +2,7 @@
 
 mod values;
 
+use std::any::TypeId;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -29,7 +30,8 @@ type Completer = dyn Fn(&str, &Map<String, Value>, Reply) + Send + Sync;
 pub struct Definition {
     kind: Kind,
     members: Map<String, Value>,
-    generated: Vec<&'static str>,
+    /// Derived schemas by their keys, as JSON text.
+    generated: Vec<(&'static str, Arc<str>)>,
     completers: Vec<(String, Box<Completer>)>,
 }
 
@@ -120,18 +122,22 @@ impl Definition {
         if matches!(self.kind, Kind::Tool | Kind::Prompt | Kind::Method)
             && !self.members.contains_key("arguments")
         {
-            self.derive("inputSchema", values::input_schema::<Input>);
+            self.derive::<Input>("inputSchema", values::input_schema::<Input>);
         }
         if self.kind == Kind::Tool {
-            self.derive("outputSchema", Output::output_schema);
+            self.derive::<Output>("outputSchema", Output::output_schema);
         }
         let Self { kind, mut members, generated, completers } = self;
-        members.insert("generated".into(), generated.into());
+        members.insert("generated".into(), generated.iter().map(|(key, _)| *key).collect());
         if !completers.is_empty() {
             members.insert("complete".into(), completers.iter().map(|it| &*it.0).collect());
         }
         let variables = (kind == Kind::Template).then(values::input_schema::<Input>).flatten();
-        Handler::raw(kind, Value::Object(members).to_string(), move |call, reply| {
+        let members = Value::Object(members).to_string();
+        let mut parts = vec!["{"];
+        parts.extend(generated.iter().flat_map(|(key, schema)| ["\"", key, "\":", schema, ","]));
+        parts.push(&members[1..]);
+        Handler::raw(kind, parts.concat(), move |call, reply| {
             if call.is_completion {
                 return suggest(&completers, call.arguments(), reply);
             }
@@ -143,12 +149,10 @@ impl Definition {
         })
     }
 
-    fn derive(&mut self, key: &'static str, schema: fn() -> Option<Value>) {
-        if !self.members.contains_key(key)
-            && let Some(schema) = schema()
-        {
-            self.members.insert(key.into(), schema);
-            self.generated.push(key);
+    fn derive<Type: 'static>(&mut self, key: &'static str, schema: fn() -> Option<Value>) {
+        if !self.members.contains_key(key) {
+            let derived = values::derive_once(TypeId::of::<Type>(), key, schema);
+            self.generated.extend(derived.map(|schema| (key, schema)));
         }
     }
 }
