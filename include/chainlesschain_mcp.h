@@ -175,6 +175,13 @@ typedef struct ccmcp_string {
 } ccmcp_string;
 
 /**
+ * Room for any number as JSON text, which ends in NUL.
+ */
+typedef struct ccmcp_number {
+  char text[32];
+} ccmcp_number;
+
+/**
  * One request being served. It is never 0, and it is safe to use at any time: once the request
  * has ended, calls give CCMCP_STALE_CALL.
  */
@@ -430,6 +437,12 @@ enum ccmcp_result ccmcp_json_get_string(struct ccmcp_str object,
  * Writes text as a JSON string, with its quotes. Free `json`. Any thread.
  */
 enum ccmcp_result ccmcp_json_quote(struct ccmcp_str text, struct ccmcp_string *json);
+
+/**
+ * Writes the shortest JSON that reads back as `number`, whatever the locale. NaN and the
+ * infinities give CCMCP_INVALID_ARGUMENT. Any thread.
+ */
+enum ccmcp_result ccmcp_json_number(double number, struct ccmcp_number *json);
 
 /**
  * Makes a server from a JSON object of options, such as

@@ -81,8 +81,10 @@ static void search(void *data, const ccmcp_request *request) {
   }
   /* The query is a JSON string already: the title goes on in place of its closing quote. */
   for (int id = 0; id < limit; id++) {
-    end += sprintf(end, "%s{\"id\":%d,\"title\":%.*s %d\",\"score\":%.17g,\"tags\":%.*s}",
-                   id ? "," : "{\"rows\":[", id, (int)query.len - 1, query.data, id, 1.0 / (id + 2),
+    ccmcp_number score;
+    check(ccmcp_json_number(1.0 / (id + 2), &score));
+    end += sprintf(end, "%s{\"id\":%d,\"title\":%.*s %d\",\"score\":%s,\"tags\":%.*s}",
+                   id ? "," : "{\"rows\":[", id, (int)query.len - 1, query.data, id, score.text,
                    (int)tags.len, tags.data);
   }
   end += sprintf(end, "]}");

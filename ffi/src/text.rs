@@ -143,3 +143,27 @@ pub extern "C" fn ccmcp_json_quote(
         Ok(())
     })
 }
+
+/// Room for any number as JSON text, which ends in NUL.
+#[repr(C)]
+pub struct ccmcp_number {
+    pub text: [c_char; 32],
+}
+
+/// Writes the shortest JSON that reads back as `number`, whatever the locale. NaN and the
+/// infinities give CCMCP_INVALID_ARGUMENT. Any thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn ccmcp_json_number(
+    number: f64,
+    json: Option<&mut MaybeUninit<ccmcp_number>>,
+) -> ccmcp_result {
+    guard(|| {
+        let (json, mut text) = (required("json", json)?, [0; 32]);
+        if !number.is_finite() {
+            return Err(CCMCP_INVALID_ARGUMENT.because(format!("JSON cannot hold {number}")));
+        }
+        serde_json::to_writer(&mut text[..], &number).expect("a number has at most 24 characters");
+        json.write(ccmcp_number { text: text.map(|byte| byte as c_char) });
+        Ok(())
+    })
+}

@@ -1,3 +1,6 @@
+#include <float.h>
+#include <math.h>
+
 #include "check.h"
 
 static void members_are_found_as_the_schema_saw_them(void) {
@@ -14,6 +17,7 @@ static void members_are_found_as_the_schema_saw_them(void) {
 static void strings_are_decoded_and_quoted(void) {
   ccmcp_str object = S("{\"s\": \"a\\u0000\\n\\u00e9\", \"n\": 1}");
   ccmcp_string text, json;
+  ccmcp_number number;
   OK(ccmcp_json_get_string(object, S("s"), &text));
   CHECK(text.text.len == 5 && memcmp(text.text.data, "a\0\n\xc3\xa9", 6) == 0);
   OK(ccmcp_json_quote(text.text, &json));
@@ -27,6 +31,11 @@ static void strings_are_decoded_and_quoted(void) {
   CHECK(equals(json.text, "\"\""));
   ccmcp_string_free(&json);
   FAILS(ccmcp_json_get_string(object, S("n"), &text), CCMCP_INVALID_ARGUMENT, "expected a string");
+  OK(ccmcp_json_number(0.1, &number));
+  CHECK(strcmp(number.text, "0.1") == 0);
+  OK(ccmcp_json_number(-DBL_MIN, &number));
+  CHECK(strcmp(number.text, "-2.2250738585072014e-308") == 0);
+  FAILS(ccmcp_json_number(NAN, &number), CCMCP_INVALID_ARGUMENT, "cannot hold NaN");
   FAILS(ccmcp_json_quote(S("\xff\xfe"), &json), CCMCP_INVALID_UTF8, "text");
   FAILS(ccmcp_json_quote(((ccmcp_str){NULL, 3}), &json), CCMCP_NULL_ARGUMENT, "text is NULL");
 }
