@@ -1,7 +1,7 @@
 //! Takes over descriptors 0 and 1.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::sync::OnceLock;
@@ -23,7 +23,21 @@ pub(super) fn open(poller: &Poller) -> io::Result<Streams> {
         true => Box::new(input),
         false => Box::new(ReaderThread::spawn(input, poller.remote().clone())?),
     };
-    Ok((input, Box::new(output)))
+    Ok((input, Box::new(Piecewise(output))))
+}
+
+/// A pipe's reader is woken when a write ends. With short ones it reads while the rest is written.
+struct Piecewise(File);
+
+impl Write for Piecewise {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const PIECE: usize = 16 << 10;
+        self.0.write(&bytes[..bytes.len().min(PIECE)])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// The copies are closed on exec, so no child process inherits them.
