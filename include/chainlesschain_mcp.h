@@ -546,7 +546,8 @@ enum ccmcp_result ccmcp_server_metrics(const struct ccmcp_server *server,
 
 /**
  * Ends a server's call. If `outcome` or `value` is refused, the call ends too, with an error that
- * names the cause. It never waits for the loop. Any thread.
+ * names the cause. CCMCP_JSON is read later, on the loop: a fault in it goes to the client and to
+ * `on_error`. It never waits for the loop. Any thread.
  */
 enum ccmcp_result ccmcp_reply(ccmcp_call call, ccmcp_outcome outcome, struct ccmcp_str value);
 

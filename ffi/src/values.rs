@@ -62,7 +62,8 @@ pub fn read_outcome(outcome: ccmcp_outcome, value: &ccmcp_str) -> Checked<Outcom
         CCMCP_EMPTY => Outcome::Empty,
         CCMCP_TEXT => Outcome::Text(text()?),
         CCMCP_BYTES => Outcome::Bytes(value.bytes("value")?),
-        CCMCP_JSON => Outcome::Json(json()?),
+        // The engine reads it anyway, and reports a fault in it as it does any invalid result.
+        CCMCP_JSON => Outcome::Json(text()?),
         CCMCP_INPUT_REQUIRED => Outcome::InputRequired(json()?),
         CCMCP_TOOL_ERROR => Outcome::ToolError(text()?),
         CCMCP_RPC_ERROR => Outcome::Error(RpcError::from_json(json()?)),

@@ -137,8 +137,11 @@ static void a_call_is_answered_from_any_thread_once(void) {
 
 static void a_refused_value_still_ends_the_call(void) {
   int client = start_call();
-  FAILS(ccmcp_reply(held, CCMCP_JSON, S("{\"x\": nan}")), CCMCP_INVALID_JSON, "value");
+  OK(ccmcp_reply(held, CCMCP_JSON, S("{\"x\": nan}")));
   CHECK(answer_has(client, "invalid result") && strstr(logged, "column 8"));
+  client = start_call();
+  FAILS(ccmcp_reply(held, CCMCP_TEXT, S("\xff")), CCMCP_INVALID_UTF8, "value");
+  CHECK(answer_has(client, "invalid result"));
   client = start_call();
   FAILS(ccmcp_reply(held, 99, S(NULL)), CCMCP_INVALID_ARGUMENT, "99");
   CHECK(answer_has(client, "99 is not a ccmcp_outcome"));
