@@ -8,7 +8,8 @@
  * @property {'rate' | 'latencyMicros'} metric
  * @property {Record<string, Record<string, number>>} targets For each group of ours, the ratio to
  *   reach against the best peer of each group: at least this for a rate, at most for a time.
- * @property {boolean} [isInterleaved] Its servers take turns, with a new process for each repeat.
+ * @property {boolean} [isInterleaved] Its servers take turns, with a new process for each repeat,
+ *   as in every case of the summary.
  * @property {string[]} [servers] Those that serve it, for a case of features.mjs.
  * @property {number} [size] Likewise. Cases of one feature share its name.
  */

@@ -9,6 +9,7 @@
  * @property {number[]} sizes
  * @property {string[]} servers
  * @property {Case['metric']} [metric]
+ * @property {boolean} [isInterleaved] For those whose figures vary most.
  */
 
 const node = ['node', 'server-2', 'tmcp'];
@@ -36,6 +37,7 @@ const features = [
     flags: '--workload blob --size #',
     sizes: [510_000, 5_100_000],
     servers: [...node, ...python, 'rust', 'rmcp'],
+    isInterleaved: true,
   },
   {
     name: 'templates',
@@ -92,7 +94,7 @@ const features = [
     title: 'stdio `echo` of # bytes',
     flags: '--size #',
     sizes: [800_000, 8_000_000],
-    servers: ['node', 'python', 'rust'],
+    servers: ['node', 'server-2', ...python, 'rust', 'rmcp'],
   },
   {
     name: 'client',
@@ -100,6 +102,7 @@ const features = [
     flags: '#',
     sizes: [10, 100],
     servers: ['node-client', 'client-2', 'python-client', 'mcp-client'],
+    isInterleaved: true,
   },
   {
     name: 'command',

@@ -29,7 +29,7 @@ function readOptions() {
         cases: { type: 'string' },
         servers: { type: 'string' },
         repeats: { type: 'string', default: '3' },
-        seconds: { type: 'string', default: '0.4' },
+        seconds: { type: 'string', default: '0.5' },
         warmup: { type: 'string', default: '1' },
       },
     });

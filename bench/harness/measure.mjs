@@ -20,6 +20,11 @@ import { generator } from './servers.mjs';
 /** The official Node SDK reaches its speed only after some thousands of requests. */
 export const JIT_WARMUP_FACTOR = 3;
 
+/** Without Node's own settings: `NODE_EXTRA_CA_CERTS` alone can more than double its start. */
+const environment = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')),
+);
+
 /**
  * @param {Case[]} cases
  * @param {Server[]} servers
@@ -34,7 +39,8 @@ export async function measure(cases, servers, timing) {
   );
   const turns = cases.flatMap((benchCase) => {
     const round = cells.filter((cell) => cell.benchCase === benchCase);
-    return Array.from({ length: benchCase.isInterleaved ? timing.repeats : 1 }, () => round).flat();
+    const isInterleaved = benchCase.isInterleaved || isMain(benchCase);
+    return Array.from({ length: isInterleaved ? timing.repeats : 1 }, () => round).flat();
   });
   for (const [index, cell] of turns.entries()) {
     console.error(`${index + 1}/${turns.length} ${cell.benchCase.name} ${cell.server.name}`);
@@ -87,16 +93,15 @@ async function run({ benchCase, server }, { repeats, warmup, seconds }) {
   try {
     const setting = await server.prepare?.({ after: (cleanUp) => cleanUps.push(cleanUp) });
     const { options = {}, flags = [] } = setting ?? {};
-    // Other cases get one short measurement a process, so that a whole run stays short.
-    const isThorough = mainCases.includes(benchCase);
-    const isLongWarmed = server.jit && isThorough && !benchCase.flags.includes('--respawn');
+    const isLongWarmed =
+      server.jit && mainCases.includes(benchCase) && !benchCase.flags.includes('--respawn');
     const warming = isLongWarmed ? warmup * JIT_WARMUP_FACTOR : warmup;
     const timing = [`--warmup=${warming}`, `--seconds=${seconds}`];
-    if (isThorough) timing.push(`--repeats=${repeats}`);
+    if (benchCase === costs) timing.push(`--repeats=${repeats}`);
     const [program, ...args] = server.timesItself
       ? [...server.command, benchCase.flags, String(warming), seconds]
       : [generator, ...benchCase.flags.split(' '), ...flags, ...timing, '--', ...server.command];
-    const env = { ...process.env, BENCH_OPTIONS: JSON.stringify(options) };
+    const env = { ...environment, BENCH_OPTIONS: JSON.stringify(options) };
     const { stdout } = await promisify(execFile)(program, args, { env });
     return stdout
       .trim()

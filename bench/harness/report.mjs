@@ -56,7 +56,7 @@ function setup(cells, { repeats, warmup, seconds }) {
     `- System: ${os.type()} ${os.release()}, Node ${process.version}, ${outputOf('rustc', '-V')}`,
     `- Commit: ${outputOf('git', 'describe', '--always', '--dirty')}`,
     `- Peers: ${peers.join(', ') || 'none'}`,
-    `- Medians of ${repeats} × ${seconds} s in one process, after ${warmup} s of warm-up (${quantity(warmup * JIT_WARMUP_FACTOR, ' s')} on Node)`,
+    `- Medians of ${repeats} × ${seconds} s, each in a new process after ${warmup} s of warm-up (${quantity(warmup * JIT_WARMUP_FACTOR, ' s')} on Node)`,
   ].join('\n');
 }
 

@@ -69,6 +69,13 @@ export const servers = [
     only: ['stdio-echo', 'stdio-large', 'http-echo', 'spawn', 'latency'],
   },
   {
+    name: 'bare-node',
+    group: 'bare-node',
+    command: ['node', 'bench/peers/node/bare.cjs'],
+    jit: true,
+    only: ['stdio-echo', 'spawn'],
+  },
+  {
     name: 'guide',
     group: 'node',
     command: ['node', 'bench/servers/guide.js'],
