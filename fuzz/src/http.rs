@@ -35,7 +35,7 @@ pub fn converse(engine: &mut Engine, input: &[u8], piece: usize) -> Vec<u8> {
             match event {
                 Event::Head { io, .. } | Event::Write { io, .. } | Event::End { io }
                     if connection.io != Some(io) => {}
-                Event::Head { head, .. } => connection.start_response(head),
+                Event::Head { head, .. } => connection.start_response(head, &mut vec![0; 64 << 10]),
                 Event::Write { bytes, .. } => connection.continue_response(bytes, engine, START),
                 Event::End { .. } => connection.end_response(START),
                 Event::Call(call) => engine.complete(call.id, Outcome::Text("done")),

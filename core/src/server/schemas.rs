@@ -12,6 +12,9 @@ use crate::json;
 use crate::message::MAX_NESTING;
 use crate::schema::{Schema, rewrite};
 
+/// In a list, a schema is inside its definition.
+const MAX_DEPTH: usize = MAX_NESTING - 1;
+
 /// What a schema is declared as.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Role {
@@ -78,8 +81,8 @@ impl Declared {
         }
         let listed = schema.to_string();
         // Inlining references can do that.
-        if json::is_nested_deeper(&listed, MAX_NESTING - 1) {
-            return Err(format!("is nested deeper than the limit of {MAX_NESTING}"));
+        if json::is_nested_deeper(&listed, MAX_DEPTH) {
+            return Err(format!("is nested deeper than the limit of {MAX_DEPTH}"));
         }
         if role.is_input && host.rounds_large_integers {
             rewrite::bound_integers(&mut schema);

@@ -227,13 +227,13 @@ impl Driver for HttpDriver {
         for readiness in self.poller.wait(engine, timeout)? {
             has_new_client |= readiness.token() == LISTENER;
             if let Some(connection) = self.connections.get_mut(&readiness.token()) {
-                // Reading all before parsing any keeps each loop's code in the processor's cache.
                 connection.note(readiness);
+                // Reading all before parsing any keeps each loop's code in the processor's cache.
                 connection.read(&mut self.buffer);
                 self.pending.push(readiness.token());
             }
         }
-        // A connection that is both unfinished and ready gets one read a turn, like the others.
+        // A connection that is both unfinished and ready advances once a turn, like the others.
         self.pending.sort_unstable();
         self.pending.dedup();
         let now = now();

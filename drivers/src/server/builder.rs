@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
+use super::handler::Derived;
 use super::hooks::Hooks;
 use super::shared::Shared;
 use super::state::State;
@@ -92,8 +93,9 @@ impl ServerBuilder {
         // It checks the URL, and connects only when the engine asks.
         ClusterLink::new(&engine, || ())?;
         let mut state = State { engine, host: Default::default(), has_started: false };
+        let mut derived = Derived::default();
         for handler in &self.handlers {
-            state.register(handler).map_err(invalid)?;
+            state.register(handler, &handler.definition(&mut derived)).map_err(invalid)?;
         }
         Ok(Server(Arc::new(Shared::new(state, self.hooks))))
     }

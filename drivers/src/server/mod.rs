@@ -7,6 +7,7 @@
 mod asking;
 mod builder;
 mod context;
+mod handler;
 mod hooks;
 #[cfg(feature = "jwt")]
 mod keys;
@@ -25,10 +26,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Call, Kind};
+use crate::Kind;
 pub use asking::{Elicited, Pending, Question, Root};
 pub use builder::ServerBuilder;
 pub use context::Context;
+use handler::Derived;
+pub use handler::Handler;
 pub use hooks::{Admission, Fault};
 pub use middleware::Next;
 pub use reply::{Failure, IntoResponse, Reply, Response, ToolError};
@@ -40,27 +43,6 @@ pub use typed::{Arguments, Definition};
 /// a handler or not.
 #[derive(Clone)]
 pub struct Server(Arc<shared::Shared>);
-
-/// A tool, resource, template, prompt or custom method, with the code that serves it.
-pub struct Handler {
-    kind: Kind,
-    definition: String,
-    run: Arc<Run>,
-}
-
-type Run = dyn Fn(&Call, Reply) + Send + Sync;
-
-impl Handler {
-    /// A handler that works on JSON text. [`Kind`] describes `definition`. `run` is called on the
-    /// loop's thread, for completions too, and may hand its [`Reply`] to any other.
-    pub fn raw(
-        kind: Kind,
-        definition: impl Into<String>,
-        run: impl Fn(&Call, Reply) + Send + Sync + 'static,
-    ) -> Self {
-        Self { kind, definition: definition.into(), run: Arc::new(run) }
-    }
-}
 
 impl Server {
     /// Starts to describe a server, on stdio unless its options say otherwise.
@@ -86,7 +68,8 @@ impl Server {
 
     /// Adds a handler and tells the clients that listen for it.
     pub fn add(&self, handler: Handler) -> io::Result<()> {
-        self.0.with(|state| state.register(&handler)).map_err(invalid)
+        let definition = handler.definition(&mut Derived::default());
+        self.0.with(|state| state.register(&handler, &definition)).map_err(invalid)
     }
 
     /// Removes a handler by its name, URI or template, and gives whether there was one. Calls that

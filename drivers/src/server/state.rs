@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::context::Served;
+use super::handler::Run;
 use super::reply::{Ending, Failure, Reply, ToolError};
-use super::{Admission, Context, Fault, Handler, Next, Run, Server};
+use super::{Admission, Context, Fault, Handler, Next, Server};
 use crate::{CallId, Engine, Error, Event, HandlerId, Kind, QuestionId, Request, RpcError};
 
 /// Code of the application, for the loop to run once it has let go of the state.
@@ -54,9 +55,9 @@ struct Running {
 }
 
 impl State {
-    pub fn register(&mut self, handler: &Handler) -> Result<(), Error> {
+    pub fn register(&mut self, handler: &Handler, definition: &str) -> Result<(), Error> {
         let id = HandlerId(self.host.last_handler.wrapping_add(1));
-        self.engine.register(handler.kind, &handler.definition, id)?;
+        self.engine.register(handler.kind, definition, id)?;
         self.host.last_handler = id.0;
         self.host.handlers.insert(id, handler.run.clone());
         Ok(())

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::channel;
 
 use chainlesschain_mcp::{Definition, Failure, Reply, ToolError};
@@ -144,4 +145,20 @@ fn a_mistake_in_the_description_is_named_by_build() {
     assert!(cause(builder().options(json!([]))).contains("object"));
     assert!(cause(builder().options(json!({ "auth": { "type": "custom" } }))).contains("hook"));
     assert!(cause(builder().tool("t", "", |_: u8, _| Ok(()))).contains("must describe an object"));
+}
+
+#[test]
+fn a_handler_that_is_added_later_derives_its_schema_afresh() {
+    static VERSION: AtomicU32 = AtomicU32::new(1);
+    #[derive(Deserialize, JsonSchema)]
+    #[schemars(extend("title" = VERSION.load(Relaxed).to_string()))]
+    struct Versioned {}
+    let tool = |name| Definition::tool(name).inline(|_: Versioned, _| Ok(()));
+
+    let running = start(builder().with(tool("a")).with(tool("b")));
+    VERSION.store(2, Relaxed);
+    running.server.add(tool("c")).unwrap();
+    let listed = running.request("tools/list", json!({}));
+    let title = |at: usize| &listed["result"]["tools"][at]["inputSchema"]["title"];
+    assert_eq!([title(0), title(1), title(2)], ["1", "1", "2"]);
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::handler::Derivation;
 use super::{Context, Failure, Handler, IntoResponse, Reply, Response, ServerBuilder, reply};
 use crate::Kind;
 pub use values::Arguments;
@@ -30,8 +31,7 @@ type Completer = dyn Fn(&str, &Map<String, Value>, Reply) + Send + Sync;
 pub struct Definition {
     kind: Kind,
     members: Map<String, Value>,
-    /// Derived schemas by their keys, as JSON text.
-    generated: Vec<(&'static str, Arc<str>)>,
+    derivations: Vec<Derivation>,
     completers: Vec<(String, Box<Completer>)>,
 }
 
@@ -63,7 +63,7 @@ impl Definition {
     }
 
     fn new(kind: Kind) -> Self {
-        Self { kind, members: Map::new(), generated: Vec::new(), completers: Vec::new() }
+        Self { kind, members: Map::new(), derivations: Vec::new(), completers: Vec::new() }
     }
 
     /// What the model, or the user, is told about it.
@@ -127,32 +127,30 @@ impl Definition {
         if self.kind == Kind::Tool {
             self.derive::<Output>("outputSchema", Output::output_schema);
         }
-        let Self { kind, mut members, generated, completers } = self;
-        members.insert("generated".into(), generated.iter().map(|(key, _)| *key).collect());
+        let Self { kind, mut members, derivations, completers } = self;
+        members.insert("generated".into(), derivations.iter().map(|(key, ..)| *key).collect());
         if !completers.is_empty() {
             members.insert("complete".into(), completers.iter().map(|it| &*it.0).collect());
         }
         let variables = (kind == Kind::Template).then(values::input_schema::<Input>).flatten();
-        let members = Value::Object(members).to_string();
-        let mut parts = vec!["{"];
-        parts.extend(generated.iter().flat_map(|(key, schema)| ["\"", key, "\":", schema, ","]));
-        parts.push(&members[1..]);
-        Handler::raw(kind, parts.concat(), move |call, reply| {
-            if call.is_completion {
-                return suggest(&completers, call.arguments(), reply);
-            }
-            let typed = variables.as_ref().and_then(|it| values::unquote(call.arguments(), it));
-            match values::read(typed.as_deref().unwrap_or(call.arguments())) {
-                Ok(input) => handler(input, reply.cast()),
-                Err(issues) => reply.send(Ok(Response::InvalidArguments(issues))),
-            }
-        })
+        let mut handler =
+            Handler::raw(kind, Value::Object(members).to_string(), move |call, reply| {
+                if call.is_completion {
+                    return suggest(&completers, call.arguments(), reply);
+                }
+                let typed = variables.as_ref().and_then(|it| values::unquote(call.arguments(), it));
+                match values::read(typed.as_deref().unwrap_or(call.arguments())) {
+                    Ok(input) => handler(input, reply.cast()),
+                    Err(issues) => reply.send(Ok(Response::InvalidArguments(issues))),
+                }
+            });
+        handler.derivations = derivations;
+        handler
     }
 
     fn derive<Type: 'static>(&mut self, key: &'static str, schema: fn() -> Option<Value>) {
         if !self.members.contains_key(key) {
-            let derived = values::derive_once(TypeId::of::<Type>(), key, schema);
-            self.generated.extend(derived.map(|schema| (key, schema)));
+            self.derivations.push((key, TypeId::of::<Type>(), schema));
         }
     }
 }

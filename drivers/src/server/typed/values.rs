@@ -1,11 +1,8 @@
 //! Between Rust types and the engine's JSON text.
 
 use std::any::{Any, TypeId};
-use std::cell::RefCell;
 use std::mem;
-use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, RestrictFormats};
 use schemars::{JsonSchema, Schema};
@@ -62,20 +59,6 @@ impl Context {
 pub(super) fn input_schema<Input: Arguments>() -> Option<Value> {
     let is_open = [TypeId::of::<()>(), TypeId::of::<Value>()].contains(&TypeId::of::<Input>());
     (!is_open).then(|| schema_of::<Input>(SchemaSettings::draft2020_12()))
-}
-
-/// The JSON text of a type's schema under `key`. Many tools may take or give one type.
-pub(super) fn derive_once(
-    of: TypeId,
-    key: &'static str,
-    derive: fn() -> Option<Value>,
-) -> Option<Arc<str>> {
-    type Derived = FxHashMap<(TypeId, &'static str), Option<Arc<str>>>;
-    thread_local!(static DERIVED: RefCell<Derived> = RefCell::default());
-    DERIVED.with_borrow_mut(|derived| {
-        let text = || derive().map(|schema| schema.to_string().into());
-        derived.entry((of, key)).or_insert_with(text).clone()
-    })
 }
 
 /// Fails with `[{ path, message }]`: a type can be stricter than its schema.
