@@ -48,7 +48,11 @@ export class Context {
   }
 
   get #request(): Details {
-    this.#details ??= JSON.parse(decodeRaw(this.#run.rawContext)) as Details;
+    if (!this.#details) {
+      this.#details = JSON.parse(decodeRaw(this.#run.rawContext)) as Details;
+      const { params } = this.#details.message;
+      if (params && this.#details.omitsArguments) params.arguments = this.#run.arguments;
+    }
     return this.#details;
   }
 
@@ -61,12 +65,12 @@ export class Context {
     return this.#request.message.method;
   }
 
-  /** As the client sent them. Middleware cannot change what the handler gets through these. */
+  /**
+   * The request's. In a handler, their `arguments` may be the object that it was given. Middleware
+   * has a copy: changing that has no effect on the call.
+   */
   get params(): Readonly<Untyped> {
-    const { message, omitsArguments } = this.#request;
-    const params = message.params ?? {};
-    if (omitsArguments) params.arguments = this.#run.arguments;
-    return params;
+    return this.#request.message.params ?? {};
   }
 
   /** The request's `_meta`. */

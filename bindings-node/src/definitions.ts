@@ -142,8 +142,8 @@ export class Preparer {
     let written = this.#read[side].get(schema);
     if (!written) {
       const { json, validate } = readSchema(schema, side);
-      const member = `${toCheckedJson({ [`${side}Schema`]: json }).slice(1, -1)},`;
-      written = { member, validate };
+      const member = toCheckedJson({ [`${side}Schema`]: json }).slice(1, -1);
+      written = { member: member && `${member},`, validate };
       this.#read[side].set(schema, written);
     }
     return written;

@@ -168,18 +168,16 @@ export function flatten(options: ServerOptions): ServerOptions {
  */
 export function toCheckedJson(given: object): string {
   const json = JSON.stringify(given);
-  checkNothingIsDropped(given);
+  checkNothingIsDropped('', given);
   return json;
 }
 
 /** A replacer would do, but it makes `JSON.stringify` several times slower. */
-function checkNothingIsDropped(given: object): void {
-  if ('toJSON' in given) return;
-  for (const key of Object.keys(given)) {
-    const value = given[key as keyof object] as unknown;
-    if (typeof value === 'function')
-      throw new TypeError(`${key} is not a key that takes a function`);
-    if (Number.isNaN(value)) throw new TypeError(`${key} is NaN`);
-    if (typeof value === 'object' && value !== null) checkNothingIsDropped(value);
-  }
+function checkNothingIsDropped(key: string, given: unknown): void {
+  const toJSON = (given as { toJSON?: unknown } | null | undefined)?.toJSON;
+  const value = typeof toJSON === 'function' ? toJSON.call(given, key) : given;
+  if (typeof value === 'function') throw new TypeError(`${key} is not a key that takes a function`);
+  if (Number.isNaN(value)) throw new TypeError(`${key} is NaN`);
+  if (typeof value !== 'object' || value === null) return;
+  for (const inner of Object.keys(value)) checkNothingIsDropped(inner, value[inner]);
 }

@@ -57,6 +57,8 @@ test('a mistake is an error at build that names it', () => {
 test('an option that would guard the server is never dropped for being a function', () => {
   assert.throws(() => sdk.createHttpServer({ auth: () => false }), /auth is not/);
   assert.throws(() => sdk.createHttpServer({ auth: { type: 'bearer', token: String } }), /token/);
+  const cors = { toJSON: () => ({ origins: () => true }) };
+  assert.throws(() => sdk.createHttpServer({ cors }), /origins is not/);
   assert.throws(() => sdk.createHttpServer({ authenticate: () => false }), /authenticate/);
   assert.throws(
     () => sdk.createServer({ tools: [{ ...whoami, authorize: () => false }] }),
