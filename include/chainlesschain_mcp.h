@@ -439,8 +439,8 @@ enum ccmcp_result ccmcp_json_get_string(struct ccmcp_str object,
 enum ccmcp_result ccmcp_json_quote(struct ccmcp_str text, struct ccmcp_string *json);
 
 /**
- * Writes the shortest JSON that reads back as `number`, whatever the locale. NaN and the
- * infinities give CCMCP_INVALID_ARGUMENT. Any thread.
+ * Writes JSON that reads back as `number`, whatever the locale. A whole one below 2^53 has no
+ * fraction. NaN and the infinities give CCMCP_INVALID_ARGUMENT. Any thread.
  */
 enum ccmcp_result ccmcp_json_number(double number, struct ccmcp_number *json);
 
@@ -546,8 +546,8 @@ enum ccmcp_result ccmcp_server_metrics(const struct ccmcp_server *server,
 
 /**
  * Ends a server's call. If `outcome` or `value` is refused, the call ends too, with an error that
- * names the cause. CCMCP_JSON is read later, on the loop: a fault in it goes to the client and to
- * `on_error`. It never waits for the loop. Any thread.
+ * names the cause. A result in CCMCP_JSON is read later, on the loop: a fault in it goes to the
+ * client and to `on_error`. It never waits for the loop. Any thread.
  */
 enum ccmcp_result ccmcp_reply(ccmcp_call call, ccmcp_outcome outcome, struct ccmcp_str value);
 

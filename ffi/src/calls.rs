@@ -154,8 +154,8 @@ fn resume(
 }
 
 /// Ends a server's call. If `outcome` or `value` is refused, the call ends too, with an error that
-/// names the cause. CCMCP_JSON is read later, on the loop: a fault in it goes to the client and to
-/// `on_error`. It never waits for the loop. Any thread.
+/// names the cause. A result in CCMCP_JSON is read later, on the loop: a fault in it goes to the
+/// client and to `on_error`. It never waits for the loop. Any thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_reply(
     call: ccmcp_call,

@@ -150,8 +150,8 @@ pub struct ccmcp_number {
     pub text: [c_char; 32],
 }
 
-/// Writes the shortest JSON that reads back as `number`, whatever the locale. NaN and the
-/// infinities give CCMCP_INVALID_ARGUMENT. Any thread.
+/// Writes JSON that reads back as `number`, whatever the locale. A whole one below 2^53 has no
+/// fraction. NaN and the infinities give CCMCP_INVALID_ARGUMENT. Any thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn ccmcp_json_number(
     number: f64,
@@ -162,7 +162,13 @@ pub extern "C" fn ccmcp_json_number(
         if !number.is_finite() {
             return Err(CCMCP_INVALID_ARGUMENT.because(format!("JSON cannot hold {number}")));
         }
-        serde_json::to_writer(&mut text[..], &number).expect("a number has at most 24 characters");
+        let written = match number as i64 {
+            whole if whole as f64 == number && whole.unsigned_abs() < 1 << 53 => {
+                serde_json::to_writer(&mut text[..], &whole)
+            }
+            _ => serde_json::to_writer(&mut text[..], &number),
+        };
+        written.expect("a number has at most 24 characters");
         json.write(ccmcp_number { text: text.map(|byte| byte as c_char) });
         Ok(())
     })

@@ -33,6 +33,8 @@ static void strings_are_decoded_and_quoted(void) {
   FAILS(ccmcp_json_get_string(object, S("n"), &text), CCMCP_INVALID_ARGUMENT, "expected a string");
   OK(ccmcp_json_number(0.1, &number));
   CHECK(strcmp(number.text, "0.1") == 0);
+  OK(ccmcp_json_number(-100, &number));
+  CHECK(strcmp(number.text, "-100") == 0);
   OK(ccmcp_json_number(-DBL_MIN, &number));
   CHECK(strcmp(number.text, "-2.2250738585072014e-308") == 0);
   FAILS(ccmcp_json_number(NAN, &number), CCMCP_INVALID_ARGUMENT, "cannot hold NaN");
