@@ -1,7 +1,7 @@
+#include "check.h"
+
 #include <float.h>
 #include <math.h>
-
-#include "check.h"
 
 static void members_are_found_as_the_schema_saw_them(void) {
   ccmcp_str object = JSON({"n": 1, "inner": {"n": 2}, "n": 9007199254740993, "none": null}), found;
