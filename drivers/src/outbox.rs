@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 
 /// Pieces are joined up to this size, to save system calls. Larger ones are not copied.
-const JOIN_UP_TO: usize = 64 << 10;
+pub(crate) const JOIN_UP_TO: usize = 64 << 10;
 /// With more than this waiting, the engine is told that the peer is not keeping up.
 const HIGH_WATER: usize = 256 << 10;
 

@@ -13,6 +13,7 @@ use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
 use super::Streams;
 use super::reader_thread::ReaderThread;
 use crate::Poller;
+use crate::outbox::JOIN_UP_TO;
 
 pub(super) fn open(poller: &Poller) -> io::Result<Streams> {
     static ORIGINALS: OnceLock<io::Result<(File, File)>> = OnceLock::new();
@@ -23,20 +24,25 @@ pub(super) fn open(poller: &Poller) -> io::Result<Streams> {
         true => Box::new(input),
         false => Box::new(ReaderThread::spawn(input, poller.remote().clone())?),
     };
-    Ok((input, Box::new(Piecewise(output))))
+    Ok((input, Box::new(Piecewise { file: output, is_in_large: false })))
 }
 
-/// A pipe's reader is woken when a write ends. With short ones it reads while the rest is written.
-struct Piecewise(File);
+/// A pipe's reader is woken when a write ends. With short ones it reads a large message while the
+/// rest is written. Small messages that were joined go whole: each waking costs the writer too.
+struct Piecewise {
+    file: File,
+    is_in_large: bool,
+}
 
 impl Write for Piecewise {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         const PIECE: usize = 16 << 10;
-        self.0.write(&bytes[..bytes.len().min(PIECE)])
+        self.is_in_large = bytes.len() > if self.is_in_large { PIECE } else { JOIN_UP_TO };
+        self.file.write(if self.is_in_large { &bytes[..PIECE] } else { bytes })
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.file.flush()
     }
 }
 
