@@ -3,7 +3,7 @@
 use http::StatusCode;
 use http::header::{self, HeaderMap, HeaderName};
 
-use super::guard::{host_name, only};
+use super::guard::{host_name, only, parts};
 use super::routes::Endpoint;
 use crate::error::excerpt;
 use crate::fields::Fields;
@@ -124,7 +124,7 @@ impl Engine {
             self.options.cors.as_ref().filter(|_| headers.contains_key(header::ORIGIN))
         {
             let asked = only(headers, &header::ACCESS_CONTROL_REQUEST_HEADERS).unwrap_or_default();
-            let asked = (asked.split(',').map(str::trim_ascii))
+            let asked = parts(asked, b',')
                 .filter(|name| cors.headers.is_none() || name.starts_with("mcp-param-"))
                 .filter(|name| !name.is_empty() && !PROTOCOL_HEADERS.contains(name));
             let written = cors.headers.iter().flatten().map(String::as_str);

@@ -151,7 +151,7 @@ pub(super) fn only<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a 
 }
 
 /// The trimmed items of a header's list. `str::split` is built for longer texts than these.
-fn parts(list: &str, separator: u8) -> impl Iterator<Item = &str> {
+pub(super) fn parts(list: &str, separator: u8) -> impl Iterator<Item = &str> {
     let mut rest = Some(list);
     std::iter::from_fn(move || {
         let list = rest?;
